@@ -1,0 +1,12 @@
+from typing import Literal
+
+from texseg.pipelines.spec import BaseSpec
+
+
+class LearnedSpec(BaseSpec):
+    """Learn classes from samples or scribbles, with no settings."""
+
+    kind = "taught"
+    learns = True
+
+    algorithm: Literal["learned"] = "learned"

@@ -1,0 +1,54 @@
+"""Work on a large image a tile at a time, in bounded memory and on several cores."""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import TypeVar
+
+from texseg import progress
+
+Result = TypeVar("Result")
+Window = tuple[slice, slice]
+
+THREADS = min(4, os.cpu_count() or 1)  # each holds one tile's working memory
+
+
+@dataclass(frozen=True)
+class Tile:
+    """A part of an image: `image[tile.padded][tile.inner]` is `image[tile.core]`."""
+
+    core: Window
+    padded: Window
+    inner: Window
+
+
+def tiles(shape: tuple[int, ...], side: int, *, margin: int = 0, align: int = 1) -> list[Tile]:
+    """Cover `shape` with nearly equal tiles of at most about `side` pixels a side.
+
+    Cores start at multiples of `align`, and are padded by `margin` as far as the image reaches.
+    """
+    rows, columns = (_spans(length, side, margin, align) for length in shape[:2])
+    return [Tile(*zip(row, column, strict=True)) for row in rows for column in columns]
+
+
+def map_tiles(function: Callable[[Tile], Result], cover: list[Tile]) -> list[Result]:
+    """Call `function` on each tile, in threads, and report progress. It may write to its own core of a shared array."""
+    if len(cover) == 1:
+        return [function(cover[0])]
+    results = []
+    with ThreadPoolExecutor(THREADS) as pool:
+        for result in pool.map(function, cover):
+            results.append(result)
+            progress.report(len(results) / len(cover))
+    return results
+
+
+def _spans(length: int, side: int, margin: int, align: int) -> list[tuple[slice, slice, slice]]:
+    count = -(-length // side)
+    step = -(-length // (count * align)) * align
+    spans = []
+    for start in range(0, length, step):
+        stop, first = min(start + step, length), max(start - margin, 0)
+        spans.append((slice(start, stop), slice(first, min(stop + margin, length)), slice(start - first, stop - first)))
+    return spans
