@@ -16,13 +16,13 @@ Kind = Literal["found", "taught", "object", "superpixels"]
 Coordinate = Annotated[int, Field(ge=-1_000_000, le=1_000_000)]
 
 
-def _has_area(box: tuple[int, int, int, int]) -> tuple[int, int, int, int]:
+def has_area(box: tuple[float, ...]) -> tuple[float, ...]:
     if box[0] >= box[2] or box[1] >= box[3]:
         raise ValueError("a box is [x0, y0, x1, y1], with x0 < x1 and y0 < y1")
     return box
 
 
-Box = Annotated[tuple[Coordinate, Coordinate, Coordinate, Coordinate], AfterValidator(_has_area)]
+Box = Annotated[tuple[Coordinate, Coordinate, Coordinate, Coordinate], AfterValidator(has_area)]
 Seed = Annotated[int, Field(ge=0, lt=2**32, description="The same seed gives the same result.")]
 ClassName = Annotated[str, StringConstraints(min_length=1, max_length=200)]
 ClassNumber = Annotated[str, StringConstraints(pattern=r"^[1-9][0-9]{0,4}$")]
