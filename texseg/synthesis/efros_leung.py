@@ -1,0 +1,87 @@
+"""Non-parametric sampling (Efros and Leung, 1999): copy each pixel from where its known neighbours match best."""
+
+import cv2
+import numpy as np
+
+from texseg import progress
+from texseg.arrays import Array, Doubles, Floats, Ints
+from texseg.kernels import kernel
+from texseg.synthesis.matching import (
+    UNKNOWN,
+    Source,
+    copied_pixels,
+    drawn_square,
+    first_origins,
+    mismatches,
+    origin_at,
+    source_of,
+)
+from texseg.synthesis.spec import SynthesisSpec
+from texseg.synthesis.task import Task
+
+_SIGMAS_IN_WINDOW = 6.4
+_SEED_SIDE = 3
+_AROUND = np.mgrid[-1:2, -1:2].reshape(2, 1, 9)
+
+
+def grow_by_pixels(task: Task, spec: SynthesisSpec, rng: np.random.Generator) -> Array:
+    source, origins = source_of(task), first_origins(task)
+    if not task.filling:
+        _plant_seed(task, origins, rng)
+    bell = cv2.getGaussianKernel(task.side, task.side / _SIGMAS_IN_WINDOW)
+    weights = np.outer(bell, bell).astype(np.float32)
+    unknown = origins == UNKNOWN
+    beside_known = cv2.dilate((~unknown).astype(np.uint8), np.ones((3, 3), np.uint8)) > 0
+    front, done, total = np.flatnonzero(unknown & beside_known), 0, np.count_nonzero(unknown)
+    while front.size:
+        # The best surrounded go first, and ties at random.
+        priorities = _known_neighbours(origins, front, task.side // 2, task.wraps) + rng.random(front.size)
+        ordered = front[np.argsort(-priorities)]
+        _fill(source, origins, ordered, task.wraps, weights, float(spec.tolerance), rng.random(front.size))
+        done += front.size
+        progress.report(done / total)
+        front = _unknown_beside(origins, front)
+    return copied_pixels(task, origins)
+
+
+def _plant_seed(task: Task, origins: Ints, rng: np.random.Generator) -> None:
+    """Copy the middle of a random window to the middle of the canvas."""
+    steps = np.arange(_SEED_SIDE) - _SEED_SIDE // 2
+    width = task.sample.shape[1]
+    centre = rng.choice(np.flatnonzero(task.corners)) + task.side // 2 * (width + 1)
+    origins[task.shape[0] // 2 + steps[:, None], task.shape[1] // 2 + steps] = centre + width * steps[:, None] + steps
+
+
+def _unknown_beside(origins: Ints, pixels: Array) -> Array:
+    rows, columns = np.array(np.unravel_index(pixels, origins.shape))[..., None] + _AROUND
+    beside = np.ravel_multi_index((rows, columns), origins.shape, mode="clip")
+    return np.unique(beside[origins.take(beside) == UNKNOWN])
+
+
+@kernel
+def _known_neighbours(origins: Ints, pixels: Array, radius: int, wraps: bool) -> Ints:
+    counts = np.zeros(len(pixels), np.int32)
+    for index, pixel in enumerate(pixels):
+        row, column = divmod(pixel, origins.shape[1])
+        for y in range(row - radius, row + radius + 1):
+            for x in range(column - radius, column + radius + 1):
+                counts[index] += origin_at(origins, y, x, wraps) != UNKNOWN
+    return counts
+
+
+@kernel
+def _fill(
+    source: Source, origins: Ints, pixels: Array, wraps: bool, weights: Floats, tolerance: float, draws: Doubles
+) -> None:
+    radius = len(weights) // 2
+    for index, pixel in enumerate(pixels):
+        row, column = divmod(pixel, origins.shape[1])
+        errors = mismatches(source, origins, row - radius, column - radius, wraps, weights)
+        # Floats that are not negative sort as their bits do, and a minimum of integers vectorises.
+        bits, lowest = errors.view(np.int32), np.full(1, np.inf, np.float32)
+        least = lowest.view(np.int32)[0]
+        for candidate in range(len(bits)):
+            least = min(least, bits[candidate])
+        lowest.view(np.int32)[0] = least
+        corner = drawn_square(source, errors, (1 + tolerance) * lowest[0], draws[index])
+        origins[row, column] = corner + radius * (source.width + 1)

@@ -1,0 +1,96 @@
+"""The search that quilting and Efros–Leung share: which square of the sample best continues what is there?
+
+Both only copy, so their canvas holds `origins`: for each pixel, its flat index in the sample, or `UNKNOWN`.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from texseg.arrays import Array, Floats, Ints
+from texseg.kernels import inlined, kernel
+from texseg.synthesis.task import Task
+
+UNKNOWN = -1
+RUN = 256
+"""Squares at consecutive flat indices are scored together, in vector registers."""
+
+
+class Source(NamedTuple):
+    planes: Floats
+    """The sample, a flat row for each channel, padded so that a run may overhang its end."""
+    width: int
+    barred: Floats
+    """Infinity at each flat index where no usable square starts, and otherwise 0."""
+    runs: Ints
+    """The first index of each run that has a usable square."""
+
+
+def source_of(task: Task) -> Source:
+    height, width, channels = task.sample.shape
+    planes = np.zeros((channels, (height + task.side) * width + RUN), np.float32)
+    planes[:, : height * width] = task.values().reshape(-1, channels).T
+    usable = np.pad(task.corners.ravel(), (0, -task.corners.size % RUN))
+    runs = RUN * np.flatnonzero(usable.reshape(-1, RUN).any(axis=1))
+    return Source(planes, width, np.where(usable, np.float32(0), np.float32(np.inf)), runs.astype(np.int32))
+
+
+def first_origins(task: Task) -> Ints:
+    """A blank canvas, or the sample with its holes."""
+    if not task.filling:
+        return np.full(task.shape, UNKNOWN, np.int32)
+    return np.where(task.usable, np.arange(task.usable.size, dtype=np.int32).reshape(task.shape), np.int32(UNKNOWN))
+
+
+def copied_pixels(task: Task, origins: Ints) -> Array:
+    return task.sample.reshape(-1, task.sample.shape[2]).take(origins, axis=0)
+
+
+@inlined
+def origin_at(origins: Ints, row: int, column: int, wraps: bool) -> int:
+    if 0 <= row < origins.shape[0] and 0 <= column < origins.shape[1]:
+        return int(origins[row, column])
+    return int(origins[row % origins.shape[0], column % origins.shape[1]]) if wraps else UNKNOWN
+
+
+@kernel
+def mismatches(source: Source, origins: Ints, top: int, left: int, wraps: bool, weights: Floats) -> Floats:
+    """For each square of each run, its weighted squared difference from the known pixels at (`top`, `left`)."""
+    channels, length = source.planes.shape
+    flat, most = source.planes.ravel(), weights.size * channels + 3
+    offsets, targets, gains = np.zeros(most, np.int64), np.zeros(most, np.float32), np.zeros(most, np.float32)
+    terms = 0
+    for row in range(len(weights)):
+        for column in range(len(weights)):
+            origin = origin_at(origins, top + row, left + column, wraps)
+            for channel in range(channels if origin != UNKNOWN else 0):
+                offsets[terms] = channel * length + row * source.width + column
+                targets[terms], gains[terms] = source.planes[channel, origin], weights[row, column]
+                terms += 1
+
+    errors = np.empty((len(source.runs), RUN), np.float32)
+    for run, start in enumerate(source.runs):
+        sums = errors[run]
+        for i in range(RUN):
+            sums[i] = source.barred[np.uint64(start + i)]
+        for term in range(0, terms, 4):  # four at a time saves loads and stores; the spare terms have no gain
+            a, b = flat[start + offsets[term] :], flat[start + offsets[term + 1] :]
+            c, d = flat[start + offsets[term + 2] :], flat[start + offsets[term + 3] :]
+            ta, tb, tc, td = targets[term], targets[term + 1], targets[term + 2], targets[term + 3]
+            ga, gb, gc, gd = gains[term], gains[term + 1], gains[term + 2], gains[term + 3]
+            for i in range(len(sums)):
+                sums[i] += ga * (a[i] - ta) ** 2 + gb * (b[i] - tb) ** 2 + gc * (c[i] - tc) ** 2 + gd * (d[i] - td) ** 2
+    return errors.ravel()
+
+
+@kernel
+def drawn_square(source: Source, errors: Floats, bound: float, draw: float) -> int:
+    """The flat index of one of the squares whose error is within `bound`, picked by `draw`, from 0 to 1."""
+    within = 0
+    for index in range(len(errors)):
+        within += errors[index] <= bound
+    remaining, index = int(draw * within) + 1, -1
+    while remaining:
+        index += 1
+        remaining -= errors[index] <= bound
+    return int(source.runs[index // RUN] + index % RUN)

@@ -1,0 +1,27 @@
+"""The cheapest cut through two pictures that overlap."""
+
+import numpy as np
+
+from texseg.arrays import Array, Bools, Floats, Ints
+from texseg.kernels import kernel
+
+
+def beyond_seam(errors: Array) -> Bools:
+    """True on and to the right of the connected path from top to bottom that has the least sum of `errors`."""
+    path = _cheapest_path(np.array(errors, np.float32, order="C"))
+    return np.arange(errors.shape[1]) >= path[:, None]
+
+
+@kernel
+def _cheapest_path(totals: Floats) -> Ints:
+    rows, columns = totals.shape
+    for row in range(rows - 2, -1, -1):
+        for column in range(columns):
+            below = totals[row + 1]
+            totals[row, column] += min(below[max(column - 1, 0)], below[column], below[min(column + 1, columns - 1)])
+    path = np.empty(rows, np.int32)
+    first, last = 0, columns
+    for row in range(rows):
+        path[row] = first + totals[row, first:last].argmin()
+        first, last = max(path[row] - 1, 0), min(path[row] + 2, columns)
+    return path
