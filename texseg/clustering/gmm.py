@@ -1,6 +1,7 @@
 """Gaussian mixtures, fitted by expectation-maximisation (Dempster, Laird and Rubin, 1977)."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -23,12 +24,20 @@ class Mixture:
     covariances: Doubles
     """Shape (components, features, features), whatever their kind; (1, features, features) if they are tied."""
 
+    @cached_property
+    def whiteners(self) -> Doubles:
+        """The inverse Cholesky factor of each covariance."""
+        return np.asarray(np.linalg.inv(np.linalg.cholesky(self.covariances)), np.float64)
+
+    @property
+    def log_peaks(self) -> Doubles:
+        """The log of each component's weight times its density at its mean."""
+        diagonals = np.diagonal(self.whiteners, axis1=1, axis2=2)
+        return np.asarray(np.log(self.weights) + np.log(diagonals / np.sqrt(2 * np.pi)).sum(axis=1))
+
     def log_joint(self, points: Array) -> Floats:
         """The log of each component's weight times its density, of shape (points, components)."""
-        whiteners = np.linalg.inv(np.linalg.cholesky(self.covariances))
-        log_scales = np.log(np.diagonal(whiteners, axis1=1, axis2=2) / np.sqrt(2 * np.pi)).sum(axis=1)
-        offsets = (np.log(self.weights) + log_scales).astype(np.float32)
-        return offsets - mahalanobis(points, self.means, whiteners) / 2
+        return self.log_peaks.astype(np.float32) - mahalanobis(points, self.means, self.whiteners) / np.float32(2)
 
 
 def mahalanobis(points: Array, means: Array, whiteners: Array) -> Floats:
