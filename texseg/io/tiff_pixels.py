@@ -4,7 +4,7 @@ from contextlib import suppress
 
 import imagecodecs
 import numpy as np
-from tifffile import COMPRESSION, PHOTOMETRIC, TiffPage
+from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TiffPage
 
 from texseg.arrays import Array, Bools
 from texseg.io.raster import Raster, grey_ramp, split_alpha
@@ -26,6 +26,8 @@ def decode_tiff(layout: TiffLayout) -> Raster:
     if layout.alpha is not None:
         alpha, planes = planes[0][..., layout.alpha], [np.delete(plane, layout.alpha, axis=2) for plane in planes]
     values = planes[0] if len(planes) == 1 else np.concatenate(planes, axis=2)
+    if alpha is not None and EXTRASAMPLE.ASSOCALPHA in tags.extrasamples and (alpha != _full(alpha)).any():
+        values = _scaled(values, _full(alpha) / np.where(alpha, alpha, _full(alpha))[..., None].astype(np.float32))
     if (has_data := _has_data(values, tags)) is not None:
         alpha = has_data if alpha is None else alpha * has_data
 
@@ -72,6 +74,14 @@ def _has_data(values: Array, tags: TiffPage) -> Bools | None:
 
 
 def _without_ink(cmyk: Array) -> Array:
-    full = np.iinfo(cmyk.dtype).max if cmyk.dtype.kind == "u" else 1
-    light = (full - cmyk[..., :3]) * ((full - cmyk[..., 3:]) / np.float32(full))
-    return np.asarray(light if full == 1 else np.rint(light), cmyk.dtype)
+    full = _full(cmyk)
+    return _scaled(full - cmyk[..., :3], (full - cmyk[..., 3:]) / np.float32(full))
+
+
+def _scaled(values: Array, factors: Array) -> Array:
+    scaled = values * factors
+    return np.asarray(scaled if values.dtype.kind == "f" else np.rint(scaled).clip(max=_full(values)), values.dtype)
+
+
+def _full(samples: Array) -> int:
+    return 1 if samples.dtype.kind == "f" else int(np.iinfo(samples.dtype).max)
