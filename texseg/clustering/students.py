@@ -17,7 +17,7 @@ class Moments:
     """Shape (groups, 1 + features, 1 + features)."""
 
     @classmethod
-    def of(cls, points: Floats, labels: Labels, groups: int) -> Self:
+    def of(cls, points: Array, labels: Labels, groups: int) -> Self:
         """`points` has shape (points, features), and values near 0. A label outside 0…`groups` - 1 is left out."""
         sums = np.empty((groups, points.shape[1] + 1, points.shape[1] + 1))
         for label, total in enumerate(sums):
