@@ -58,29 +58,33 @@ def mismatches(source: Source, origins: Ints, top: int, left: int, wraps: bool, 
     """For each square of each run, its weighted squared difference from the known pixels at (`top`, `left`)."""
     channels, length = source.planes.shape
     flat, most = source.planes.ravel(), weights.size * channels + 3
-    offsets, targets, gains = np.zeros(most, np.int64), np.zeros(most, np.float32), np.zeros(most, np.float32)
+    offsets, targets, gains = np.zeros(most, np.uint64), np.zeros(most, np.float32), np.zeros(most, np.float32)
     terms = 0
     for row in range(len(weights)):
         for column in range(len(weights)):
             origin = origin_at(origins, top + row, left + column, wraps)
-            for channel in range(channels if origin != UNKNOWN else 0):
+            for channel in range(channels if origin != UNKNOWN and weights[row, column] else 0):
                 offsets[terms] = channel * length + row * source.width + column
                 targets[terms], gains[terms] = source.planes[channel, origin], weights[row, column]
                 terms += 1
 
-    errors = np.empty((len(source.runs), RUN), np.float32)
-    for run, start in enumerate(source.runs):
-        sums = errors[run]
-        for i in range(RUN):
-            sums[i] = source.barred[np.uint64(start + i)]
-        for term in range(0, terms, 4):  # four at a time saves loads and stores; the spare terms have no gain
-            a, b = flat[start + offsets[term] :], flat[start + offsets[term + 1] :]
-            c, d = flat[start + offsets[term + 2] :], flat[start + offsets[term + 3] :]
+    errors, sums = np.empty(len(source.runs) * RUN, np.float32), np.empty(RUN, np.float32)
+    barred, lanes = source.barred, np.uint64(RUN)  # unsigned indices need no test for negatives, and so vectorise
+    for run in range(len(source.runs)):
+        start = np.uint64(source.runs[run])
+        for i in range(lanes):
+            sums[i] = barred[start + i]
+        for term in range(0, terms, 4):  # four at a time saves loads and stores; spare terms have no gain
+            a, b, c, d = offsets[term], offsets[term + 1], offsets[term + 2], offsets[term + 3]
             ta, tb, tc, td = targets[term], targets[term + 1], targets[term + 2], targets[term + 3]
             ga, gb, gc, gd = gains[term], gains[term + 1], gains[term + 2], gains[term + 3]
-            for i in range(len(sums)):
-                sums[i] += ga * (a[i] - ta) ** 2 + gb * (b[i] - tb) ** 2 + gc * (c[i] - tc) ** 2 + gd * (d[i] - td) ** 2
-    return errors.ravel()
+            for i in range(lanes):
+                at = start + i
+                ea, eb, ec, ed = flat[at + a] - ta, flat[at + b] - tb, flat[at + c] - tc, flat[at + d] - td
+                sums[i] += ga * ea * ea + gb * eb * eb + gc * ec * ec + gd * ed * ed
+        for i in range(lanes):
+            errors[np.uint64(run) * lanes + i] = sums[i]
+    return errors
 
 
 @kernel

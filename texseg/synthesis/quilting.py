@@ -18,7 +18,7 @@ def quilt(task: Task, spec: SynthesisSpec, rng: np.random.Generator) -> Array:
     source, origins = source_of(task), first_origins(task)
     side = min(task.side, min(task.shape) // 2) if task.wraps else task.side  # a block must not overlap itself
     overlap = max(2, round(side / 6))
-    weights = np.ones((side, side), np.float32)
+    weights = (np.indices((side, side)).sum(axis=0) % 2).astype(np.float32)  # every other pixel tells as much as all
     places = list(product(*(_block_starts(length, side, overlap, task) for length in task.shape)))
     for done, (top, left) in enumerate(places):
         rows, columns = _covered(top, side, task.shape[0], task.wraps), _covered(left, side, task.shape[1], task.wraps)

@@ -89,7 +89,7 @@ class SynthesisSpec(Strict):
         elif self.method == "efros_leung":
             work = width * height * (values + 16)
         else:
-            work = 2 * self.components * (values + 16) ** 2
+            work = 2 * self.components * (values + 32) ** 2
         return int(min(MAX_WORK / work, _most_pixels(channels)))
 
     @classmethod
