@@ -1,5 +1,7 @@
 from typing import Literal
 
+from pydantic import Field
+
 from texseg.pipelines.spec import Seed
 from texseg.schema import Strict
 
@@ -9,3 +11,8 @@ class LibrarySpec(Strict):
 
     algorithm: Literal["library"] = "library"
     seed: Seed = 0
+    descriptor: Literal["covariance", "wavelets"] = Field(
+        "covariance",
+        description="covariance: how Gabor energies vary together, and colour; the more accurate. "
+        "wavelets: grey statistics and Haar bands, matched to the nearest sample.",
+    )

@@ -33,7 +33,8 @@ def modes_from(points: Array, starts: Array, radius: float) -> Floats:
     modes, support = np.array(starts, np.float32), np.zeros(len(starts))
     moving = np.arange(len(modes))
     for _ in range(_STEPS):
-        windows = (squared_distances(points, modes[moving]).T <= radius**2).astype(np.float32)
+        distances = squared_distances(points, modes[moving]).T
+        windows = (distances <= radius**2).astype(np.float32)
         support[moving] = sizes = windows.sum(axis=1)
         steps = (windows @ points - sizes[:, None] * modes[moving]) / np.maximum(sizes, 1)[:, None]
         modes[moving] += steps
