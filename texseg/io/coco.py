@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from pydantic_core import to_json
 
-from texseg.arrays import Bytes
+from texseg.arrays import Array, Bytes
 from texseg.io.png import compact
 from texseg.kernels import kernel
 from texseg.measurements.runs import Longs, Runs
@@ -15,7 +15,8 @@ _MOST_LETTERS = 7  # of 5 bits each, for a signed count of pixels
 
 def coco_json(result: Segmentation) -> bytes:
     height, width = result.labels.shape
-    runs = Runs.of(cv2.transpose(compact(result.labels)).reshape(1, -1))  # COCO runs down each column in turn
+    by_column: Array = cv2.transpose(compact(result.labels))  # COCO runs down each column in turn
+    runs = Runs.of(by_column.reshape(1, -1))
     order = np.argsort(compact(runs.labels), kind="stable")
     bounds = np.cumsum(np.bincount(runs.labels))
     annotations = []

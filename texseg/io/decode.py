@@ -23,7 +23,7 @@ def read_image(source: Source, page: int | None = None) -> Picture:
     """Read an image file at full depth, upright. A stack or animation needs `page`, which counts from 0."""
     raster, header = read_raster(source, page)
     opaque = None if raster.alpha is None or raster.alpha.all() else np.ascontiguousarray(raster.alpha != 0)
-    return Picture(np.require(raster.shown(), requirements="CW"), opaque, header.pixel_size)
+    return Picture(np.require(raster.shown(), requirements=["C", "W"]), opaque, header.pixel_size)
 
 
 def read_raster(source: Source, page: int | None) -> tuple[Raster, Header]:
@@ -70,11 +70,11 @@ def _frame(image: ImageFile, page: int) -> Raster:
 
 def _by_pillow(image: ImageFile) -> Raster:
     if image.mode == "1":
-        return Raster(np.atleast_3d(image).astype(np.uint8), palette=grey_ramp(1))
+        return Raster(np.array(image)[..., None].astype(np.uint8), palette=grey_ramp(1))
     if image.mode != "P":
         return split_alpha(np.array(image.convert("RGB") if image.mode == "CMYK" else image))
     alpha = np.array(image.convert("RGBA").getchannel("A")) if image.has_transparency_data else None
-    return Raster(np.atleast_3d(image), alpha, np.array(image.getpalette(), np.uint8).reshape(-1, 3))
+    return Raster(np.array(image)[..., None], alpha, np.array(image.getpalette(), np.uint8).reshape(-1, 3))
 
 
 def _netpbm(image: ImageFile, data: bytes) -> Raster:

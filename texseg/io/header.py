@@ -18,6 +18,7 @@ from texseg.results import Header
 
 _ORIENTATION_TAG = 274
 _PNG_DEPTH_AT = 24
+_GREY_MODES = ("1", "L", "LA", "I", "I;16", "F")
 # Pillow's own `open` would apply its own limit on pixels, and take a phone's extra JPEGs for frames.
 _PILLOW: dict[str, type[ImageFile]] = {
     "PNG": PngImagePlugin.PngImageFile,
@@ -86,7 +87,7 @@ def _inspect_picture(file: BinaryIO, form: str) -> Inspection:
         depth = 1 if image.mode == "1" else 32
     elif form == "Netpbm":
         depth = netpbm_white(image).bit_length()
-    is_grey = image.mode in ("1", "L", "LA", "I", "I;16", "F") or (image.tile[:1] and image.tile[0].args == "LA;16B")
+    is_grey = image.mode in _GREY_MODES or any(tile.args == "LA;16B" for tile in image.tile)  # Pillow calls it RGBA
     if image.mode == "P" and image.palette is not None:
         is_grey, depth = _is_grey_palette(image), 8
     header = Header(

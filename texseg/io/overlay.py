@@ -57,7 +57,8 @@ def with_legend(image: Bytes, classes: Sequence[ClassSummary]) -> Bytes:
         x, y = place % across * cell + size // 2, place // across * step + size // 2
         pen.rectangle((x, y, x + size, y + size), colour or _SUPERPIXEL_LINE)
         pen.text((x + step, y + size // 2), text, "black", font, anchor="lm")
-    return np.vstack([np.pad(image, ((0, 0), (0, strip.width - image.shape[1]), (0, 0)), constant_values=255), strip])
+    widened = np.pad(image, ((0, 0), (0, strip.width - image.shape[1]), (0, 0)), constant_values=255)
+    return np.vstack([widened, np.asarray(strip)])
 
 
 def _shortened(name: str) -> str:

@@ -21,7 +21,7 @@ def encode_image(pixels: Array) -> bytes:
     stored, rows = _as_bytes(pixels), np.empty((len(pixels), 1 + pixels[0].nbytes), np.uint8)
     rows[:, 0], rows[0, 1:] = _UP_FILTER, stored[0]
     np.subtract(stored[1:], stored[:-1], out=rows[1:, 1:])
-    return _file(pixels, _COLOUR_TYPES[pixels.shape[2]], imagecodecs.deflate_encode(rows, level=1))
+    return _file(pixels, _COLOUR_TYPES[pixels.shape[2]], imagecodecs.deflate_encode(rows.tobytes(), level=1))
 
 
 def encode_labels(labels: Labels, *, coloured: bool = True) -> bytes:
@@ -31,7 +31,7 @@ def encode_labels(labels: Labels, *, coloured: bool = True) -> bytes:
         raise LimitError("a PNG holds labels up to 65,535; save these as .npy")
     rows = np.empty((len(labels), 1 + labels[0].nbytes), np.uint8)
     rows[:, 0], rows[:, 1:] = _NO_FILTER, _as_bytes(labels)
-    packed = imagecodecs.zlibng_encode(rows, level=2)
+    packed = imagecodecs.zlibng_encode(rows.tobytes(), level=2)
     if coloured and labels.itemsize == 1:
         return _file(labels, _INDEXED, packed, _PALETTE_CHUNK)
     return _file(labels, _COLOUR_TYPES[1], packed)

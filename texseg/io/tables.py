@@ -17,10 +17,10 @@ class _Echo:
 def csv_lines(columns: Sequence[str], rows: Iterable[Sequence[Any] | Mapping[str, Any]]) -> Iterator[str]:
     """The header, then a line for each row: its cells in order, or by column. None or a missing cell is empty."""
     writer = csv.writer(_Echo())
-    yield writer.writerow(map(_inert, columns))
+    yield writer.writerow(_as_text(columns))
     for row in rows:
-        yield writer.writerow(map(_inert, map(row.get, columns) if isinstance(row, Mapping) else row))
+        yield writer.writerow(_as_text(map(row.get, columns) if isinstance(row, Mapping) else row))
 
 
-def _inert(cell: Any) -> Any:
-    return f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell
+def _as_text(cells: Iterable[Any]) -> list[Any]:
+    return [f"'{cell}" if isinstance(cell, str) and cell.startswith(_FORMULA_STARTS) else cell for cell in cells]

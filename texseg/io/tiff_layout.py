@@ -74,12 +74,20 @@ class TiffLayout:
 
 def _series(tiff: TiffFile) -> list[TiffPageSeries]:
     _check_planes(len(tiff.pages))
+    if _is_cut_short(tiff):
+        raise ValueError("some of its planes are missing")
     for attributes in re.findall(r"<(?:\w{1,20}:)?Pixels\b([^<>]*)", tiff.ome_metadata or ""):
         _check_planes(math.prod(map(int, re.findall(r"""Size[ZCT]\s*=\s*["'](\d+)["']""", attributes))))
     if tiff.is_ome or tiff.is_imagej or tiff.is_lsm or tiff.is_shaped or tiff.is_uniform:
         return tiff.series
     # tifffile would group these by shape, and lose their order.
     return [TiffPageSeries([page.aspage()]) for page in tiff.pages]
+
+
+def _is_cut_short(tiff: TiffFile) -> bool:
+    """Whether planes are lost. tifffile only logs it, and passes off the first channel or slice as the whole."""
+    tiff.filehandle.seek(tiff.pages.next_page_offset or 0)
+    return any(tiff.filehandle.read(tiff.tiff.offsetsize))  # the last plane that was found links to another
 
 
 def _planes_by_page(series: TiffPageSeries) -> list[list[int]]:

@@ -1,6 +1,7 @@
 """Trace regions as valid polygons along the edges of their pixels."""
 
 from collections.abc import Iterator
+from itertools import islice
 
 import numpy as np
 
@@ -24,10 +25,10 @@ def polygons(regions: Regions) -> Iterator[list[Ints]]:
             f"the outlines have {bounds[-1]:,} corners, and the most is {MAX_CORNERS:,}; "
             "segment with more smoothing, or download coco.json"
         )
-    rings: list[list[slice]] = [[] for _ in regions.labels]
-    for owner, start, stop in zip(owners.tolist(), bounds.tolist(), bounds[1:].tolist(), strict=False):
-        rings[owner].append(slice(start, stop))
-    return ([corners[ring] for ring in polygon] for polygon in rings[1:])
+    order = np.argsort(owners, kind="stable")  # in reading order, a region's outer ring is met before its holes
+    spans = zip(bounds[order].tolist(), bounds[order + 1].tolist(), strict=True)
+    rings = (corners[start:stop] for start, stop in spans)
+    return (list(islice(rings, count)) for count in np.bincount(owners)[1:].tolist())
 
 
 @kernel

@@ -26,7 +26,7 @@ def share_near(border: Bools, other: Bools, tolerance: float) -> float:
     if tolerance <= _WIDEST_DILATION:
         steps = np.arange(-math.floor(tolerance), math.floor(tolerance) + 1)
         disc = np.hypot(steps[:, None], steps) <= tolerance
-        near = cv2.dilate(other.view(np.uint8), disc.view(np.uint8))[border]
+        near = cv2.dilate(other.view(np.uint8), disc.view(np.uint8))[border] > 0
     else:
         near = cv2.distanceTransform((~other).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)[border] <= tolerance
     return int(np.count_nonzero(near)) / len(near)
