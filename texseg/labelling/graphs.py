@@ -90,9 +90,8 @@ def region_graph(
 
 def merged_graph(graph: Graph, groups: Labels) -> Graph:
     """The graph in which node p has become part of node `groups[p]`."""
-    count = int(groups.max()) + 1
-    ends = np.require(groups, np.int32).take(graph.ends)
-    return Graph(*_sum_parallel_edges(ends, graph.weights, count))
+    ends, weights = np.require(graph.ends, np.int32, "CW"), np.require(graph.weights, np.float32, "CW")
+    return Graph(*_sum_parallel_edges(ends, weights, np.require(groups, np.int32, "CW"), int(groups.max()) + 1))
 
 
 def band_graph(
@@ -242,13 +241,14 @@ def _squared_steps(values: Floats, ends: Ints) -> Floats:
 
 
 @kernel
-def _sum_parallel_edges(ends: Ints, weights: Floats, nodes: int) -> tuple[Ints, Floats]:
-    """One edge for each pair of distinct nodes, the lower first."""
+def _sum_parallel_edges(ends: Ints, weights: Floats, groups: Ints, nodes: int) -> tuple[Ints, Floats]:
+    """One edge for each pair of distinct groups, the lower first."""
     merged, sums = np.empty_like(ends), np.empty_like(weights)
     latest, earlier = np.full(nodes, -1, np.int32), np.empty(len(ends), np.int32)  # a chain of each node's edges
     count = 0
     for edge in range(len(ends)):
-        low, high = min(ends[edge, 0], ends[edge, 1]), max(ends[edge, 0], ends[edge, 1])
+        one, other = groups[np.uint32(ends[edge, 0])], groups[np.uint32(ends[edge, 1])]
+        low, high = np.uint32(min(one, other)), np.uint32(max(one, other))
         if low == high:
             continue
         found = latest[high]
@@ -259,7 +259,7 @@ def _sum_parallel_edges(ends: Ints, weights: Floats, nodes: int) -> tuple[Ints, 
             merged[found, 0], merged[found, 1], sums[found] = low, high, 0
             earlier[found], latest[high] = latest[high], found
         sums[found] += weights[edge]
-    return merged[:count].copy(), sums[:count].copy()
+    return merged[:count], sums[:count]
 
 
 @kernel

@@ -4,40 +4,15 @@ Only the source tree starts out active. That still ends at a minimum cut, and th
 that have something to gain, which in a move from a good labelling are few.
 """
 
-from typing import NamedTuple
-
 import numpy as np
-from numpy.typing import NDArray
 
-from texseg.arrays import Bools, Floats, Ints
+from texseg.arrays import Bools, Floats
 from texseg.kernels import inlined, kernel
-from texseg.labelling.graphs import Arcs, Graph, Indices
+from texseg.labelling.graphs import Graph, Indices
 
 SOURCE, FREE, SINK = 1, 0, -1
 _ROOT, _ORPHAN = np.uint32(2**32 - 1), np.uint32(2**32 - 2)
 _UNREACHABLE = 2**30
-
-
-class Search(NamedTuple):
-    """The working memory of `push_flow`, an entry for each node, which may be used again and again."""
-
-    tree: NDArray[np.int8]
-    """SOURCE, FREE or SINK."""
-    carried: Bools
-    """Set where flow has changed a node's arcs. It is never cleared here."""
-    parent: Indices
-    """The arc to the node's parent, or _ROOT, or _ORPHAN."""
-    depth: Ints
-    checked: Ints
-    """The augmentation at which `depth` was last known to be right."""
-    queued: Bools
-    active: Indices
-    orphans: Indices
-
-    @classmethod
-    def over(cls, nodes: int) -> "Search":
-        kinds = (np.int8, np.bool_, np.uint32, np.int32, np.int32, np.bool_, np.uint32, np.uint32)
-        return cls(*(np.zeros(nodes + 1, kind) for kind in kinds))  # type: ignore[arg-type]
 
 
 def min_cut(graph: Graph, costs: Floats) -> Bools:
@@ -46,23 +21,27 @@ def min_cut(graph: Graph, costs: Floats) -> Bools:
     `costs` has shape (nodes, 2); or (nodes,), for what label 1 costs more than label 0. An infinite cost forbids a label.
     """
     gain = np.require(-costs if costs.ndim == 1 else costs[:, 0] - costs[:, 1], np.float32, "CW")
-    arcs, search = graph.arcs(len(gain)), Search.over(len(gain))
-    push_flow(arcs, arcs.weight.copy(), gain, search)
-    return np.asarray(search.tree[:-1] == SOURCE)
+    first, head, reverse, weight = graph.arcs(len(gain))
+    return source_side(first, head, reverse, weight.copy(), gain)
 
 
 @kernel
-def push_flow(arcs: Arcs, residual: Floats, excess: Floats, search: Search) -> None:
-    """Push all the flow that fits from positive to negative `excess`. The source's side is then `search.tree == SOURCE`."""
-    first, head, reverse, _ = arcs
-    tree, carried, parent, depth, checked, queued, active, orphans = search
+def source_side(first: Indices, head: Indices, reverse: Indices, residual: Floats, excess: Floats) -> Bools:
+    """Push all the flow that fits from positive to negative `excess`, and say which nodes what is left can reach.
+
+    The graph is laid out as in `Arcs`. `residual` and `excess` are used up.
+    """
+    for backward in (False, True):
+        _spill(first, head, reverse, residual, excess, backward)
     nodes = len(excess)
     ring = nodes + 1
+    tree = np.empty(nodes, np.int8)
+    parent = np.full(nodes, _ROOT, np.uint32)  # otherwise the arc that leads to the parent
+    depth, checked = np.zeros(nodes, np.int32), np.zeros(nodes, np.int32)  # a depth holds as of that clock
+    active, orphans, queued = np.empty(ring, np.uint32), np.empty(ring, np.uint32), np.zeros(nodes, np.bool_)
     front = back = clock = 0
     for node in range(nodes):
         tree[node] = np.int8(excess[node] > 0) - np.int8(excess[node] < 0)
-        parent[node], depth[node], checked[node] = _ROOT, 0, 0
-    for node in range(nodes):
         if tree[node] == SOURCE:
             active[back], queued[node] = node, True
             back += 1
@@ -110,7 +89,7 @@ def push_flow(arcs: Arcs, residual: Floats, excess: Floats, search: Search) -> N
         for side in (SOURCE, SINK):
             member = head[reverse[bridge] if side == SOURCE else bridge]
             while True:
-                link, carried[member] = parent[member], True
+                link = parent[member]
                 if link == _ROOT:
                     excess[member] -= flow if side == SOURCE else -flow
                     left = excess[member]
@@ -163,6 +142,32 @@ def push_flow(arcs: Arcs, residual: Floats, excess: Floats, search: Search) -> N
                 if parent[other] == reverse[arc]:
                     parent[other], orphans[orphaned] = _ORPHAN, other
                     orphaned = _after(orphaned, ring)
+    return tree == SOURCE
+
+
+@kernel
+def _spill(first: Indices, head: Indices, reverse: Indices, residual: Floats, excess: Floats, backward: bool) -> None:
+    """Hand each node's excess to neighbours that lack some, and the rest to those yet to come.
+
+    Any flow leaves the cut unchanged. This one cancels the noise in the costs without a search.
+    """
+    nodes = len(excess)
+    for turn in range(nodes):
+        node = np.uint32(nodes - 1 - turn if backward else turn)
+        left = excess[node]
+        for onward in (False, True):
+            for arc in range(first[node], first[node + 1]):
+                if left <= 0:
+                    break
+                other = head[arc]
+                wanted = left if onward and (other < node) == backward else -excess[other]
+                flow = min(left, residual[arc], wanted)
+                if flow > 0:
+                    residual[arc] -= flow
+                    residual[reverse[arc]] += flow
+                    excess[other] += flow
+                    left -= flow
+        excess[node] = left
 
 
 @inlined

@@ -10,10 +10,15 @@ import numpy as np
 
 from texseg.arrays import Floats, Ints, Labels
 from texseg.kernels import kernel
-from texseg.labelling.graphs import Arcs, Graph
-from texseg.labelling.moves import Mover
+from texseg.labelling.graphs import Arcs, Graph, merged_graph
+from texseg.labelling.grouping import group_alike
+from texseg.labelling.maxflow import min_cut
+from texseg.labelling.moves import ANY_LABEL, Move, grow, grow_nearby
 
 CYCLES = 10
+_SMALL_GRAPH = 1000  # nodes, up to which exact moves are as quick
+_WORTH_GROUPING = 0.8  # groups for each node
+_DESPECKLING_CYCLES = 2
 
 
 def energy(graph: Graph, costs: Floats, labels: Labels) -> float:
@@ -22,13 +27,29 @@ def energy(graph: Graph, costs: Floats, labels: Labels) -> float:
     return float(costs[np.arange(len(flat)), flat].sum(dtype=np.float64) + graph.weights[differ].sum(dtype=np.float64))
 
 
-def expand(graph: Graph, costs: Floats, labels: Labels | None = None, *, cycles: int = CYCLES) -> Ints:
-    """Alpha-expansion (Boykov, Veksler and Zabih, 2001): each label in turn takes whichever nodes it best can."""
+def expand(
+    graph: Graph, costs: Floats, labels: Labels | None = None, *, cycles: int = CYCLES, exact: bool = False
+) -> Ints:
+    """Alpha-expansion (Boykov, Veksler and Zabih, 2001): each label in turn takes whichever nodes it best can.
+
+    Unless `exact`, a large graph makes its far-reaching moves on groups of nodes, and moves single nodes only near
+    borders and where their own costs pull hard. That ends at almost the same energy, many times sooner.
+    With two labels, the result is always the optimum.
+    """
     arcs, costs, result = checked_problem(graph, costs, labels)
-    mover, count = Mover(arcs, costs, result), costs.shape[1]
+    if costs.shape[1] == 2:
+        return min_cut(graph, costs).astype(np.int32)
+    if not exact and len(result) > _SMALL_GRAPH:
+        _settle_nodes(arcs, costs, result, _DESPECKLING_CYCLES)  # specks would keep the groups small
+        groups, group_costs, group_labels = group_alike(arcs, costs, result)
+        if len(group_labels) < _WORTH_GROUPING * len(result):
+            result = expand(merged_graph(graph, groups), group_costs, group_labels, cycles=cycles)[groups]
+            grow_nearby(arcs, costs, result, Move.within(arcs))
+            return result
+    move, count = Move.within(arcs), costs.shape[1]
     settled = 0  # labels in a row that have nothing more to take
-    for move in range(cycles * count):
-        settled = 1 if mover.grow(move % count) else settled + 1
+    for turn in range(cycles * count):
+        settled = 1 if grow(arcs, costs, result, move, turn % count, ANY_LABEL) else settled + 1
         if settled == count:
             break
     return result
@@ -37,16 +58,14 @@ def expand(graph: Graph, costs: Floats, labels: Labels | None = None, *, cycles:
 def swap(graph: Graph, costs: Floats, labels: Labels | None = None, *, cycles: int = CYCLES) -> Ints:
     """Alpha-beta swap (Boykov, Veksler and Zabih, 2001): each pair of labels in turn shares out its nodes anew."""
     arcs, costs, result = checked_problem(graph, costs, labels)
-    mover, count = Mover(arcs, costs, result), costs.shape[1]
-    pairs = list(combinations(range(count), 2))
-    changed_at = [0] * count
-    for move in range(cycles * len(pairs)):
-        one, other = pairs[move % len(pairs)]
-        if max(changed_at[one], changed_at[other]) <= move - len(pairs) and move >= len(pairs):
+    move, pairs = Move.within(arcs), list(combinations(range(costs.shape[1]), 2))
+    changed_at = [0] * costs.shape[1]
+    for turn, (one, other) in enumerate(pairs * cycles):
+        if turn >= len(pairs) and max(changed_at[one], changed_at[other]) <= turn - len(pairs):
             continue
         # The energy is submodular, so the best growth and then the best retreat make the best swap.
-        if mover.grow(one, donor=other) | mover.grow(other, donor=one):
-            changed_at[one] = changed_at[other] = move
+        if grow(arcs, costs, result, move, one, other) + grow(arcs, costs, result, move, other, one):
+            changed_at[one] = changed_at[other] = turn
     return result
 
 
