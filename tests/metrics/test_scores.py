@@ -73,7 +73,8 @@ def test_a_megapixel_of_random_labels_does_not_overflow():
 
 def test_a_label_for_every_pixel_needs_no_square_table():
     labels = np.arange(40_000).reshape(200, 200)
-    assert scores(labels + 1, labels[::-1])["error_rate"] == 0
+    assert scores(labels + 1, labels[::-1], "superpixels")["achievable_accuracy"] == 1
+    assert scores(labels % 4 + 1, labels)["accuracy"] == 4 / labels.size
 
 
 def test_matching_is_best_and_not_greedy():
