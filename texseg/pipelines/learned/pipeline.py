@@ -1,0 +1,96 @@
+"""Learn from marks in whichever of two ways suits them: as wide regions of texture, or pixel by pixel."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from texseg import progress
+from texseg.arrays import Arrays
+from texseg.errors import InvalidModelError
+from texseg.pipelines.base import Example, Fit, Guidance, Labelling, Learner
+from texseg.pipelines.learned.marks import gather, plainness
+from texseg.pipelines.learned.pixels import PixelModel
+from texseg.pipelines.learned.regions import RegionModel, Study
+from texseg.pipelines.learned.spec import LearnedSpec
+from texseg.pipelines.learned.training import fit_pixels
+from texseg.scene import Scene
+
+Accuracies = list[float | None]
+
+_PLAIN = 0.995  # classes that differ this plainly in colour need no smoothing, which would only erase particles
+_CONVINCING = 0.88  # mean held-out accuracy
+_DOUBTFUL = 0.7  # held-out accuracy of one class
+_MOST_PIECES = 3  # for each class, in an image of wide regions
+_MOST_PIXELS_TO_ADAPT = 2_100_000  # adapting keeps every cell's features in memory
+_MOST_MAGNITUDE = 1e7  # of a stored number, so that no sum overflows
+
+
+class Learned(Learner[LearnedSpec]):
+    def label(self, scene: Scene, prepared: Arrays, guidance: Guidance) -> Labelling:
+        adapts = scene.shape[0] * scene.shape[1] <= _MOST_PIXELS_TO_ADAPT
+        image = Example(scene, guidance.scribbles) if adapts else None
+        with progress.stage(0, 0.5):
+            learnt, accuracy = self._learn(guidance.examples(scene), guidance.classes, image)
+        with progress.stage(0.5, 1):
+            if isinstance(learnt, PixelModel):
+                labels, confidence = learnt.predict(scene)
+            else:
+                labels, confidence = learnt.label() if adapts else learnt.model().predict(scene, guidance.scribbles)
+        if guidance.scribbles is not None:
+            np.copyto(labels, guidance.scribbles, where=guidance.scribbles > 0)
+        return Labelling(
+            labels=labels,
+            confidence=confidence,
+            classes=guidance.classes,
+            held_out_accuracy=accuracy,
+            warnings=_warnings(accuracy),
+        )
+
+    def fit(self, examples: Sequence[Example], classes: int) -> Fit:
+        learnt, accuracy = self._learn(examples, classes)
+        model = learnt if isinstance(learnt, PixelModel) else learnt.model()
+        return Fit(classes=classes, arrays=model.arrays(), held_out_accuracy=accuracy, warnings=_warnings(accuracy))
+
+    def predict(self, scene: Scene, prepared: Arrays, arrays: Arrays) -> Labelling:
+        model = _kind(arrays).load(arrays)
+        labels, confidence = model.predict(scene)
+        return Labelling(labels=labels, confidence=confidence, classes=model.classes)
+
+    def check(self, arrays: Arrays, classes: int, channels: int) -> None:
+        kind = _kind(arrays)
+        kind.check(arrays, classes, channels)
+        if any(np.abs(array).max() > _MOST_MAGNITUDE for array in kind.load(arrays).arrays().values()):
+            raise InvalidModelError("the model holds numbers larger than any fit gives; fit it again")
+
+    def _learn(
+        self, examples: Sequence[Example], classes: int, image: Example | None = None
+    ) -> tuple[Study | PixelModel, Accuracies]:
+        """Regions if the marks plainly show them, and otherwise whichever does better on held-out marks."""
+        marks = gather(examples, classes, self.rng)
+        if plainness(examples, marks, self.rng) >= _PLAIN:
+            return fit_pixels(examples, classes, self.rng)
+        with progress.stage(0, 0.4):
+            study = Study(examples, marks, self.rng, image)
+        by_regions = study.held_out_accuracy()
+        if all(example.is_sample for example in examples):
+            return study, by_regions
+        if _mean(by_regions) >= _CONVINCING and (image is None or study.pieces() <= _MOST_PIECES * classes):
+            return study, by_regions
+        with progress.stage(0.4, 1):
+            network, by_pixels = fit_pixels(examples, classes, self.rng)
+        return (study, by_regions) if _mean(by_regions) > _mean(by_pixels) else (network, by_pixels)
+
+
+def _kind(arrays: Arrays) -> type[PixelModel] | type[RegionModel]:
+    return PixelModel if "axes" in arrays else RegionModel
+
+
+def _mean(accuracies: Accuracies) -> float:
+    """A class with too few marks to hold any out counts as missed."""
+    return sum(accuracy or 0 for accuracy in accuracies) / len(accuracies)
+
+
+def _warnings(accuracies: Accuracies) -> list[str]:
+    if all(accuracy is not None and accuracy >= _DOUBTFUL for accuracy in accuracies):
+        return []
+    return ["some classes are not yet learnt well; add marks for those whose `held_out_accuracy` is low or missing"]
