@@ -5,17 +5,15 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike
 
 from texseg.arrays import Array, Floats, Ints, Labels
-from texseg.kernels import kernel
-
-Indices = NDArray[np.uint32]  # unsigned, so that kernels need not look for negative indices
+from texseg.labelling import edges
+from texseg.labelling.edges import Indices
 
 DIAGONAL = 0.5**0.5
 """The share of the weight on diagonal pairs that makes a border cost about the same in every direction."""
 _CONTRAST_SAMPLE_SIDE = 256
-_FORWARD = ((0, 1), (1, 0), (1, -1), (1, 1))  # each pair of neighbours once; the axial ones first
 
 
 class Arcs(NamedTuple):
@@ -40,16 +38,17 @@ class Graph:
     def arcs(self, nodes: int) -> Arcs:
         """The edges sorted by node. They are kept, so leave the graph's arrays unchanged from then on."""
         if nodes not in self._arcs:
-            ends = np.require(self.ends, np.int32, "CW").reshape(-1, 2).view(np.uint32)
+            ends = for_kernel(self.ends, np.int32).reshape(-1, 2).view(np.uint32)
             if len(ends) != len(self.weights) or (ends.size and ends.max() >= nodes):
                 raise ValueError(f"each edge needs a weight, and two ends among the {nodes} nodes")
-            self._arcs[nodes] = Arcs(*_sort_by_node(ends, np.require(self.weights, np.float32, "CW"), nodes))
+            self._arcs[nodes] = Arcs(*edges.sort_by_node(ends, for_kernel(self.weights, np.float32), nodes))
         return self._arcs[nodes]
 
     def with_contrast(self, values: Array, beta: float) -> "Graph":
         """Weaken each edge by exp(-beta d²), where d is the distance between the `values` of its ends."""
-        table = np.require(values, np.float32, "CW").reshape(len(values), -1 if len(values) else 1)
-        return Graph(self.ends, self.weights * np.exp(np.float32(-beta) * _squared_steps(table, self.ends)))
+        table = for_kernel(values, np.float32).reshape(len(values), -1 if len(values) else 1)
+        squares = edges.squared_steps(table, for_kernel(self.ends, np.int32))
+        return Graph(self.ends, self.weights * np.exp(np.float32(-beta) * squares))
 
 
 def grid_graph(
@@ -70,7 +69,7 @@ def grid_graph(
         An image of any type, (rows, columns) or (rows, columns, channels), across whose edges a border is cheaper:
         see `Graph.with_contrast`. By default `beta` is `contrast_scale(guide)`.
     """
-    graph = Graph(*_grid_edges(shape[0], shape[1], _step_weights(weight, diagonal)))
+    graph = Graph(*edges.grid_edges(shape[0], shape[1], _step_weights(weight, diagonal)))
     return _guided(graph, guide, beta, np.s_[:])
 
 
@@ -83,15 +82,15 @@ def region_graph(
     beta: float | None = None,
 ) -> Graph:
     """Join the regions, numbered from 0 in `labels`, that touch. An edge weighs as much as all its pairs of pixels."""
-    regions = np.require(labels, np.int32, "CW")
-    pairs = _guided(Graph(*_border_edges(regions, _step_weights(weight, diagonal))), guide, beta, np.s_[:])
+    regions = for_kernel(labels, np.int32)
+    pairs = _guided(Graph(*edges.border_edges(regions, _step_weights(weight, diagonal))), guide, beta, np.s_[:])
     return merged_graph(pairs, regions.ravel())
 
 
 def merged_graph(graph: Graph, groups: Labels) -> Graph:
     """The graph in which node p has become part of node `groups[p]`."""
-    ends, weights = np.require(graph.ends, np.int32, "CW"), np.require(graph.weights, np.float32, "CW")
-    return Graph(*_sum_parallel_edges(ends, weights, np.require(groups, np.int32, "CW"), int(groups.max()) + 1))
+    ends, weights = for_kernel(graph.ends, np.int32), for_kernel(graph.weights, np.float32)
+    return Graph(*edges.sum_parallel_edges(ends, weights, for_kernel(groups, np.int32), int(groups.max()) + 1))
 
 
 def band_graph(
@@ -109,18 +108,19 @@ def band_graph(
     `pixels` holds rising flat indices, as from `near_borders` or `np.flatnonzero`, and `costs` has a row for each.
     Every other pixel keeps its label, from 0, in the image `labels`; the new costs include the borders with those.
     """
-    free = np.require(pixels, np.int32, "CW")
-    ends, weights, rim_nodes, rim_pixels, rim_weights = _band_edges(
+    free = for_kernel(pixels, np.int32)
+    ends, weights, rim_nodes, rim_pixels, rim_weights = edges.band_edges(
         free, labels.shape[0], labels.shape[1], _step_weights(weight, diagonal)
     )
-    graph, rim = Graph(ends, weights), Graph(np.stack([free[rim_nodes], rim_pixels], 1), rim_weights)
+    graph = Graph(ends, weights)
     if guide is not None:
         beta = contrast_scale(guide) if beta is None else beta
         graph = _guided(graph, guide, beta, free)
-        in_pairs = np.arange(rim.ends.size, dtype=np.int32).reshape(-1, 2)
-        rim = _guided(Graph(in_pairs, rim_weights), guide, beta, rim.ends.ravel())
+        rim = np.stack([free[rim_nodes], rim_pixels], axis=1)
+        apart = Graph(np.arange(rim.size, dtype=np.int32).reshape(-1, 2), rim_weights)
+        rim_weights = _guided(apart, guide, beta, rim.ravel()).weights
     folded = np.array(costs, np.float32, order="C")
-    _charge_for_differing(folded, rim_nodes, labels.ravel()[rim_pixels].astype(np.int32), rim.weights)
+    edges.charge_for_differing(folded, rim_nodes, labels.ravel()[rim_pixels].astype(np.int32), rim_weights)
     return graph, folded
 
 
@@ -140,6 +140,11 @@ def contrast_scale(guide: Array) -> float:
     return count / (2 * total) if total else 0.0
 
 
+def for_kernel(array: Array, dtype: DTypeLike) -> Array:
+    """The array in the one form for which kernels are compiled; a copy only if need be."""
+    return np.require(array, dtype, ("C", "W"))
+
+
 def _step_weights(weight: float, diagonal: float) -> Floats:
     return np.array([weight, weight, weight * diagonal, weight * diagonal][: 4 if diagonal else 2], np.float32)
 
@@ -150,135 +155,3 @@ def _guided(graph: Graph, guide: Array | None, beta: float | None, pixels: Ints 
     values = guide.reshape(guide.shape[0] * guide.shape[1], -1)
     values = values[pixels] if isinstance(pixels, slice) else values.take(pixels, axis=0)
     return graph.with_contrast(values, contrast_scale(guide) if beta is None else beta)
-
-
-@kernel
-def _grid_edges(rows: int, columns: int, step_weights: Floats) -> tuple[Ints, Floats]:
-    most = rows * columns * len(step_weights)
-    ends, weights = np.empty((most, 2), np.int32), np.empty(most, np.float32)
-    count = 0
-    for row in range(rows):
-        for column in range(columns):
-            for step in range(len(step_weights)):
-                down, across = _FORWARD[step]
-                if row + down < rows and 0 <= column + across < columns:
-                    ends[count, 0] = row * columns + column
-                    ends[count, 1] = (row + down) * columns + column + across
-                    weights[count] = step_weights[step]
-                    count += 1
-    return ends[:count], weights[:count]
-
-
-@kernel
-def _border_edges(labels: Ints, step_weights: Floats) -> tuple[Ints, Floats]:
-    rows, columns = labels.shape
-    most = rows * columns * len(step_weights)  # pages that are never written take no memory
-    ends, weights = np.empty((most, 2), np.int32), np.empty(most, np.float32)
-    count = 0
-    for row in range(rows):
-        for step in range(len(step_weights)):
-            down, across = _FORWARD[step]
-            if row + down == rows:
-                continue
-            for column in range(max(-across, 0), columns - max(across, 0)):
-                if labels[row, column] != labels[row + down, column + across]:
-                    ends[count, 0] = row * columns + column
-                    ends[count, 1] = (row + down) * columns + column + across
-                    weights[count] = step_weights[step]
-                    count += 1
-    return ends[:count], weights[:count]
-
-
-@kernel
-def _band_edges(pixels: Ints, rows: int, columns: int, step_weights: Floats) -> tuple[Ints, Floats, Ints, Ints, Floats]:
-    """The edges within the band, and then the node, fixed pixel and weight of each edge that leaves it."""
-    nodes, steps = len(pixels), len(step_weights)
-    ends, weights = np.empty((nodes * steps, 2), np.int32), np.empty(nodes * steps, np.float32)
-    rim_nodes, rim_pixels = np.empty(2 * nodes * steps, np.int32), np.empty(2 * nodes * steps, np.int32)
-    rim_weights = np.empty(2 * nodes * steps, np.float32)
-    cursors = np.zeros((steps, 2), np.int64)  # the neighbours in one direction rise as the pixels do
-    inner = outer = 0
-    for node in range(nodes):
-        row, column = divmod(pixels[node], columns)
-        for step in range(steps):
-            for backward in range(2):
-                down, across = _FORWARD[step]
-                if backward:
-                    down, across = -down, -across
-                if not (0 <= row + down < rows and 0 <= column + across < columns):
-                    continue
-                neighbour, other = pixels[node] + down * columns + across, cursors[step, backward]
-                while other < nodes - 1 and pixels[other] < neighbour:
-                    other += 1
-                cursors[step, backward] = other
-                if pixels[other] != neighbour:
-                    rim_nodes[outer], rim_pixels[outer], rim_weights[outer] = node, neighbour, step_weights[step]
-                    outer += 1
-                elif not backward:
-                    ends[inner, 0], ends[inner, 1], weights[inner] = node, other, step_weights[step]
-                    inner += 1
-    return ends[:inner], weights[:inner], rim_nodes[:outer], rim_pixels[:outer], rim_weights[:outer]
-
-
-@kernel
-def _charge_for_differing(costs: Floats, nodes: Ints, labels: Ints, weights: Floats) -> None:
-    for edge in range(len(nodes)):
-        for label in range(costs.shape[1]):
-            if label != labels[edge]:
-                costs[nodes[edge], label] += weights[edge]
-
-
-@kernel
-def _squared_steps(values: Floats, ends: Ints) -> Floats:
-    squares = np.empty(len(ends), np.float32)
-    for edge in range(len(ends)):
-        one, other, total = np.uint32(ends[edge, 0]), np.uint32(ends[edge, 1]), np.float32(0)
-        for channel in range(values.shape[1]):
-            step = values[one, channel] - values[other, channel]
-            total += step * step
-        squares[edge] = total
-    return squares
-
-
-@kernel
-def _sum_parallel_edges(ends: Ints, weights: Floats, groups: Ints, nodes: int) -> tuple[Ints, Floats]:
-    """One edge for each pair of distinct groups, the lower first."""
-    merged, sums = np.empty_like(ends), np.empty_like(weights)
-    latest, earlier = np.full(nodes, -1, np.int32), np.empty(len(ends), np.int32)  # a chain of each node's edges
-    count = 0
-    for edge in range(len(ends)):
-        one, other = groups[np.uint32(ends[edge, 0])], groups[np.uint32(ends[edge, 1])]
-        low, high = np.uint32(min(one, other)), np.uint32(max(one, other))
-        if low == high:
-            continue
-        found = latest[high]
-        while found >= 0 and merged[found, 0] != low:
-            found = earlier[found]
-        if found < 0:
-            found, count = count, count + 1
-            merged[found, 0], merged[found, 1], sums[found] = low, high, 0
-            earlier[found], latest[high] = latest[high], found
-        sums[found] += weights[edge]
-    return merged[:count], sums[:count]
-
-
-@kernel
-def _sort_by_node(ends: Indices, weights: Floats, nodes: int) -> tuple[Indices, Indices, Indices, Floats]:
-    first = np.zeros(nodes + 1, np.uint32)
-    for edge in range(len(ends)):
-        first[ends[edge, 0] + 1] += 1
-        first[ends[edge, 1] + 1] += 1
-    for node in range(nodes):
-        first[node + 1] += first[node]
-    filled = first.copy()
-    head, reverse = np.empty(ends.size, np.uint32), np.empty(ends.size, np.uint32)
-    weight = np.empty(ends.size, np.float32)
-    for edge in range(len(ends)):
-        one, other = ends[edge, 0], ends[edge, 1]
-        out = filled[one]
-        filled[one] += 1
-        back = filled[other]
-        filled[other] += 1
-        head[out], reverse[out], weight[out] = other, back, weights[edge]
-        head[back], reverse[back], weight[back] = one, out, weights[edge]
-    return first, head, reverse, weight

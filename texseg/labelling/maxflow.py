@@ -8,9 +8,10 @@ import numpy as np
 
 from texseg.arrays import Bools, Floats
 from texseg.kernels import inlined, kernel
-from texseg.labelling.graphs import Graph, Indices
+from texseg.labelling.edges import Indices
+from texseg.labelling.graphs import Graph, for_kernel
 
-SOURCE, FREE, SINK = 1, 0, -1
+_SOURCE, _FREE, _SINK = 1, 0, -1
 _ROOT, _ORPHAN = np.uint32(2**32 - 1), np.uint32(2**32 - 2)
 _UNREACHABLE = 2**30
 
@@ -18,9 +19,9 @@ _UNREACHABLE = 2**30
 def min_cut(graph: Graph, costs: Floats) -> Bools:
     """Which nodes take label 1 in the labelling of least Potts energy. Ties go to label 0.
 
-    `costs` has shape (nodes, 2); or (nodes,), for what label 1 costs more than label 0. An infinite cost forbids a label.
+    `costs` has shape (nodes, 2); or (nodes,), for what label 1 costs more than label 0. Infinity forbids a label.
     """
-    gain = np.require(-costs if costs.ndim == 1 else costs[:, 0] - costs[:, 1], np.float32, "CW")
+    gain = for_kernel(-costs if costs.ndim == 1 else costs[:, 0] - costs[:, 1], np.float32)
     first, head, reverse, weight = graph.arcs(len(gain))
     return source_side(first, head, reverse, weight.copy(), gain)
 
@@ -42,7 +43,7 @@ def source_side(first: Indices, head: Indices, reverse: Indices, residual: Float
     front = back = clock = 0
     for node in range(nodes):
         tree[node] = np.int8(excess[node] > 0) - np.int8(excess[node] < 0)
-        if tree[node] == SOURCE:
+        if tree[node] == _SOURCE:
             active[back], queued[node] = node, True
             back += 1
 
@@ -52,15 +53,15 @@ def source_side(first: Indices, head: Indices, reverse: Indices, residual: Float
 
         # Grow: take in free neighbours, until an arc leads from the source tree to the sink tree.
         bridge = _ROOT
-        if side != FREE:
+        if side != _FREE:
             for arc in range(first[grower], first[grower + 1]):
                 other = head[arc]
                 if tree[other] == side:
                     continue
-                onward = np.uint32(arc) if side == SOURCE else reverse[arc]
+                onward = np.uint32(arc) if side == _SOURCE else reverse[arc]
                 if residual[onward] <= 0:
                     continue
-                if tree[other] != FREE:
+                if tree[other] != _FREE:
                     bridge = onward
                     break
                 tree[other], parent[other] = side, reverse[arc]
@@ -76,25 +77,25 @@ def source_side(first: Indices, head: Indices, reverse: Indices, residual: Float
         # Augment: push the most that the path allows. A node whose link to its parent fills is orphaned.
         clock += 1
         flow = residual[bridge]
-        for side in (SOURCE, SINK):
-            member = head[reverse[bridge] if side == SOURCE else bridge]
+        for side in (_SOURCE, _SINK):
+            member = head[reverse[bridge] if side == _SOURCE else bridge]
             while parent[member] != _ROOT:
                 link = parent[member]
-                flow = min(flow, residual[reverse[link] if side == SOURCE else link])
+                flow = min(flow, residual[reverse[link] if side == _SOURCE else link])
                 member = head[link]
             flow = min(flow, abs(excess[member]))
         residual[bridge] -= flow
         residual[reverse[bridge]] += flow
         adopted = orphaned = 0
-        for side in (SOURCE, SINK):
-            member = head[reverse[bridge] if side == SOURCE else bridge]
+        for side in (_SOURCE, _SINK):
+            member = head[reverse[bridge] if side == _SOURCE else bridge]
             while True:
                 link = parent[member]
                 if link == _ROOT:
-                    excess[member] -= flow if side == SOURCE else -flow
+                    excess[member] -= flow if side == _SOURCE else -flow
                     left = excess[member]
                 else:
-                    onward = reverse[link] if side == SOURCE else link
+                    onward = reverse[link] if side == _SOURCE else link
                     residual[reverse[onward]] += flow
                     residual[onward] -= flow
                     left = residual[onward]
@@ -113,7 +114,7 @@ def source_side(first: Indices, head: Indices, reverse: Indices, residual: Float
             best, least = _ORPHAN, _UNREACHABLE
             for arc in range(first[orphan], first[orphan + 1]):
                 other = head[arc]
-                if tree[other] != side or residual[reverse[arc] if side == SOURCE else np.uint32(arc)] <= 0:
+                if tree[other] != side or residual[reverse[arc] if side == _SOURCE else np.uint32(arc)] <= 0:
                     continue
                 member, steps = other, 0
                 while parent[member] < _ORPHAN and checked[member] != clock:
@@ -131,18 +132,18 @@ def source_side(first: Indices, head: Indices, reverse: Indices, residual: Float
             if best != _ORPHAN:
                 parent[orphan], depth[orphan], checked[orphan] = best, least + 1, clock
                 continue
-            tree[orphan] = FREE
+            tree[orphan] = _FREE
             for arc in range(first[orphan], first[orphan + 1]):
                 other = head[arc]
                 if tree[other] != side:
                     continue
-                if not queued[other] and residual[reverse[arc] if side == SOURCE else np.uint32(arc)] > 0:
+                if not queued[other] and residual[reverse[arc] if side == _SOURCE else np.uint32(arc)] > 0:
                     active[back], queued[other] = other, True
                     back = _after(back, ring)
                 if parent[other] == reverse[arc]:
                     parent[other], orphans[orphaned] = _ORPHAN, other
                     orphaned = _after(orphaned, ring)
-    return tree == SOURCE
+    return np.asarray(tree == _SOURCE)
 
 
 @kernel

@@ -10,7 +10,8 @@ import numpy as np
 
 from texseg.arrays import Floats, Ints
 from texseg.kernels import inlined, kernel
-from texseg.labelling.graphs import Arcs, Indices
+from texseg.labelling.edges import Indices
+from texseg.labelling.graphs import Arcs
 from texseg.labelling.maxflow import source_side
 
 ANY_LABEL = -1
@@ -37,7 +38,8 @@ class Move(NamedTuple):
     def within(cls, arcs: Arcs) -> "Move":
         count = len(arcs.first) - 1
         nodes, places, gains = np.empty(count, np.uint32), np.full(count, _LEFT_OUT), np.empty(count, np.float32)
-        return cls(nodes, places, _degrees(arcs), gains, Arcs(*map(np.empty_like, arcs)), np.empty_like(arcs.head))
+        network = Arcs._make(np.empty_like(part) for part in arcs)
+        return cls(nodes, places, _degrees(arcs), gains, network, np.empty_like(arcs.head))
 
 
 @kernel
@@ -104,7 +106,7 @@ def grow_nearby(arcs: Arcs, costs: Floats, labels: Ints, move: Move) -> None:
 @inlined
 def _may_gain(costs: Floats, labels: Ints, degrees: Floats, node: int, label: int) -> bool:
     own = np.uint32(labels[node])
-    return (own != label) & (costs[node, np.uint32(label)] < costs[node, own] + degrees[node])
+    return bool((own != label) & (costs[node, np.uint32(label)] < costs[node, own] + degrees[node]))
 
 
 @kernel

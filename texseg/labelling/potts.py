@@ -10,7 +10,7 @@ import numpy as np
 
 from texseg.arrays import Floats, Ints, Labels
 from texseg.kernels import kernel
-from texseg.labelling.graphs import Arcs, Graph, merged_graph
+from texseg.labelling.graphs import Arcs, Graph, for_kernel, grid_graph, merged_graph
 from texseg.labelling.grouping import group_alike
 from texseg.labelling.maxflow import min_cut
 from texseg.labelling.moves import ANY_LABEL, Move, grow, grow_nearby
@@ -76,9 +76,16 @@ def icm(graph: Graph, costs: Floats, labels: Labels | None = None, *, cycles: in
     return result
 
 
+def warm_up() -> None:
+    """Compile every solver, some of which only a large graph of three labels or more would reach."""
+    graph = grid_graph((40, 40))
+    for labels in (2, 3):
+        expand(graph, np.zeros((1600, labels), np.float32))
+
+
 def checked_problem(graph: Graph, costs: Floats, labels: Labels | None) -> tuple[Arcs, Floats, Ints]:
     """The arcs, the costs and a copy of the labels, in the form that kernels can trust."""
-    costs = np.require(costs, np.float32, "CW")
+    costs = for_kernel(costs, np.float32)
     start = np.array(costs.argmin(axis=1) if labels is None else labels, np.int32, order="C").ravel()
     if len(start) != len(costs) or (len(start) and not 0 <= start.min() <= start.max() < costs.shape[1]):
         raise ValueError(f"each of the {len(costs)} nodes needs a label from 0 to {costs.shape[1] - 1}")
