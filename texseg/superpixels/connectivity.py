@@ -99,7 +99,7 @@ def _sum_colours(colours: Bytes, starts: Ints, pieces: Ints) -> Floats:
 
 @kernel
 def _absorb(totals: Floats, touching: Ints, kept: Bools) -> Ints:
-    """The region of each piece. In each round every group without a kept piece joins another, so their number halves."""
+    """The region of each piece. Each round joins every group that has no kept piece to another, halving them."""
     pieces, pairs = len(totals), len(touching)
     parents = np.arange(pieces, dtype=np.int32)
     closest, least = np.empty(pieces, np.int32), np.empty(pieces, np.float32)
