@@ -9,6 +9,7 @@ from texseg.classification.exemplars import Exemplars
 
 _KERNEL_WIDTH = 18  # a squared distance: about that between two unrelated textures
 _RIDGE = 2e-3
+_CLEAR_SCORE = 0.6
 
 
 def fit_regression(known: Exemplars, classes: int, *, coloured: bool) -> Arrays:
@@ -36,7 +37,9 @@ def regression_scores(arrays: Arrays, descriptor: Floats, noise: float, *, colou
     distances = np.einsum("ij,ij->i", gaps, gaps)
     distances -= min(noise, distances.min())
     scores = np.exp(-distances / arrays["kernel_width"]) @ arrays["weights"][int(coloured)]
-    return scores, bool((distances <= known.reaches).any())
+    # At the edge of an exemplar's reach, a texture must also stand out as one class.
+    reaches = known.reaches if scores.max() >= _CLEAR_SCORE else known.reaches / 2
+    return scores, bool((distances <= reaches).any())
 
 
 def neighbour_scores(arrays: Arrays, descriptor: Floats, classes: int) -> tuple[Floats, bool]:

@@ -48,7 +48,7 @@ def mahalanobis(points: Array, means: Array, whiteners: Array) -> Floats:
     return np.vstack(distances).T
 
 
-def softmax(scores: Floats) -> tuple[Floats, Floats]:
+def softmax(scores: Array) -> tuple[Floats, Floats]:
     """Probabilities from log `scores` of shape (points, classes), and the log of each point's total."""
     highest = scores.max(axis=1, keepdims=True)
     shares = np.exp(np.maximum(scores - highest, _NEGLIGIBLE))

@@ -42,13 +42,13 @@ def kmeans_from(points: Array, centres: Array, *, iterations: int = 100) -> Part
 def nearest(points: Array, centres: Array) -> Ints:
     """The index of each point's nearest centre."""
     labels, distances = np.empty(len(points), np.int32), np.empty(len(points), np.float32)
-    _assign(_by_feature(points), np.require(centres, np.float32, "CW"), labels, distances)
+    _assign(_by_feature(points), np.require(centres, np.float32, ["C", "W"]), labels, distances)
     return labels
 
 
 def squared_distances(points: Array, centres: Array) -> Floats:
     """Shape (points, centres), stored a centre at a time so that reductions over the centres are fast."""
-    return _all_distances(_by_feature(points), np.require(centres, np.float32, "CW")).T
+    return _all_distances(_by_feature(points), np.require(centres, np.float32, ["C", "W"])).T
 
 
 def sample_of(points: Array, most: int, rng: np.random.Generator) -> Array:
@@ -57,7 +57,7 @@ def sample_of(points: Array, most: int, rng: np.random.Generator) -> Array:
 
 
 def _by_feature(points: Array) -> Floats:
-    return np.require(points.T, np.float32, "CW")
+    return np.require(points.T, np.float32, ["C", "W"])
 
 
 def _settle(columns: Floats, centres: Floats, iterations: int) -> Partition:

@@ -41,8 +41,9 @@ def modes_from(points: Array, starts: Array, radius: float) -> Floats:
         moving = moving[np.linalg.norm(steps, axis=1) > _SETTLED * radius]
         if not moving.size:
             break
-    near, kept = squared_distances(modes, modes) <= radius**2, []
+    near = squared_distances(modes, modes) <= radius**2
+    kept: list[int] = []
     for mode in np.argsort(-support, kind="stable"):
-        if not kept or (support[mode] and not near[mode, kept].any()):
+        if not kept or (support[mode] and not near[mode][kept].any()):
             kept.append(mode)
     return modes[kept]

@@ -42,7 +42,7 @@ def labels_from_scores(scores: Floats, shape: tuple[int, ...], cell: int) -> Byt
     if scores.shape[:2] != cell_grid(shape, cell):
         raise ValueError(f"{scores.shape[:2]} cells of {cell} pixels do not cover {shape[:2]}")
     labels = np.empty(shape[:2], np.uint8)
-    _enlarge(np.require(scores, np.float32, "CW"), cell, labels)
+    _enlarge(np.require(scores, np.float32, ["C", "W"]), cell, labels)
     return labels
 
 

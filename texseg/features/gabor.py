@@ -67,12 +67,9 @@ def _log_energies(plane: Floats, tile: Tile, bank: Bank) -> Floats:
     top, left = (bank.reach - span.start for span in tile.inner)
     bottom, right = height - top - plane.shape[0], width - left - plane.shape[1]
     padded = np.asarray(cv2.copyMakeBorder(plane, top, bottom, left, right, cv2.BORDER_REFLECT), np.float32)
-    energies = np.empty((bank.filters, rows, columns), np.float32)
-    for energy, (magnitude, step) in zip(energies, bank.magnitudes(padded), strict=True):
-        inside = magnitude[bank.reach // step :, bank.reach // step :][: rows * cell // step, : columns * cell // step]
-        cv2.resize(inside, (columns, rows), energy, interpolation=cv2.INTER_AREA)
+    energies = bank.energies(padded, rows, columns)
     energies += np.float32(_ENERGY_FLOOR)
-    return np.moveaxis(np.log(energies, out=energies), 0, 2)
+    return np.log(energies, out=energies).swapaxes(1, 2)
 
 
 def _moments(channels: Floats, cell: int) -> Floats:

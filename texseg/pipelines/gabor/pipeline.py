@@ -138,7 +138,7 @@ def _margins(costs: Floats) -> Floats:
     least, second = costs[:, 0], np.full(len(costs), np.inf, np.float32)
     for cost in costs.T[1:]:
         least, second = np.minimum(least, cost), np.minimum(second, np.maximum(least, cost))
-    return 1 - least / np.maximum(second, np.float32(1e-30))
+    return np.asarray(1 - least / np.maximum(second, 1e-30), np.float32)
 
 
 def _collapse_warnings(found: Clustering) -> list[str]:

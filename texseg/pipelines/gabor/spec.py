@@ -6,7 +6,7 @@ from texseg.errors import LimitError
 from texseg.pipelines.spec import ClusteringSpec
 
 _MOST_ESTIMATED = 16
-_MOST_RESPONSES = 2_400_000_000  # pixels times filters: the default bank on the largest image
+_MOST_RESPONSES = 480_000_000  # pixels times filters, in a bank other than the default, which may be far slower
 _MOST_VALUES = 150_000_000  # cells times the features and classes of each: 600 MB
 
 
@@ -54,10 +54,11 @@ class GaborSpec(ClusteringSpec):
     def check_size(self, width: int, height: int, channels: int) -> None:
         super().check_size(width, height, channels)
         pixels, filters = width * height, len(self.frequencies) * self.angles
-        if pixels * filters > _MOST_RESPONSES:
+        changed = self.model_dump(include={"frequencies", "angles", "bandwidth"}, exclude_defaults=True)
+        if changed and pixels * filters > _MOST_RESPONSES:
             raise LimitError(
-                f"{filters} filters are too many for {pixels:,} pixels, and the most is {_MOST_RESPONSES // pixels}; "
-                "give fewer `frequencies` or `angles`, or reduce the image"
+                f"this bank of {filters} filters takes at most {_MOST_RESPONSES // filters:,} pixels; "
+                "keep the default bank, give fewer `frequencies` or `angles`, or reduce the image"
             )
         if pixels / self.cell**2 * (filters + 2 * channels + self.most_classes) > _MOST_VALUES:
             raise LimitError(
