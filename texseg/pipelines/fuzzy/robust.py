@@ -26,7 +26,10 @@ _CONFUSIONS = (0.03, 0.12, 0.22, 0.45)
 _REACHES = (0.6, 1.0, 1.6, 2.0)
 _STRENGTHS = (5, 8, 12, 13)
 _MOST_POOLED = 3  # what one pixel may say against a class for its neighbours
-_BIN_BLUR = 0.2  # a share of the class's deviation
+# Up to the first confusion a class's size counts in full, or a small, wide class creeps into the others.
+# From the second it does not count, or a small class is lost.
+_SIZE_COUNTS_BETWEEN = (0.02, 0.07)
+_BIN_BLUR = 0.4  # a share of the class's deviation
 _TAIL = 1e-3  # the weight of a wide peak at the class's mean, which gives a value never seen to the nearest class
 
 
@@ -58,20 +61,21 @@ def fit_classes(sample: Sample, centres: Floats, clean: Floats, smoothing: float
     counted_bins = bins.reshape(len(bins), -1).take(counted, axis=1)
     labels = nearest(clean.reshape(len(clean), -1).T, centres).reshape(clean.shape[1:])
     memberships = (labels == np.arange(len(centres))[:, None, None]).astype(np.float32)
-    for refit in range(_REFITS + 1):
+    shares = memberships.reshape(len(centres), -1).take(counted, axis=1)
+    alone = _evidence(_histograms(counted_bins, shares)[0], counted_bins[:, None]).argmax(axis=0)
+    confusion = float(np.mean(alone != labels.take(counted)))
+    coupling, size_weight = _coupling(confusion, smoothing), float(np.interp(confusion, _SIZE_COUNTS_BETWEEN, (1, 0)))
+
+    tables, means = _histograms(counted_bins, shares, size_weight)
+    for _ in range(_REFITS):
+        memberships = _settled(_evidence(tables, bins), memberships, coupling, _ROUNDS_IN_REFIT)
         shares = memberships.reshape(len(centres), -1).take(counted, axis=1)
-        tables, means = _histograms(counted_bins, shares)
-        evidence, winners = _evidence(tables, bins), shares.argmax(axis=0)
-        if refit == 0:
-            alone = evidence.reshape(len(centres), -1).take(counted, axis=1).argmax(axis=0)
-            coupling = _coupling(float(np.mean(alone != winners)), smoothing)
-        if refit < _REFITS:
-            memberships = _settled(evidence, memberships, coupling, _ROUNDS_IN_REFIT)
-    present = np.flatnonzero(np.bincount(winners))
+        tables, means = _histograms(counted_bins, shares, size_weight)
+    present = np.flatnonzero(np.bincount(shares.argmax(axis=0)))
     return Classes(tables[present[np.argsort(means[present].mean(axis=1), kind="stable")]], coupling)
 
 
-def _histograms(bins: Bytes, shares: Floats) -> tuple[Floats, Array]:
+def _histograms(bins: Bytes, shares: Floats, size_weight: float = 0) -> tuple[Floats, Array]:
     """The log likelihoods, and each class's mean in each channel."""
     levels = np.arange(BINS)
     counts = np.array([[np.bincount(channel, share, BINS) for channel in bins] for share in shares])
@@ -83,7 +87,9 @@ def _histograms(bins: Bytes, shares: Floats) -> tuple[Floats, Array]:
     for histogram, deviation in zip(counts.reshape(-1, BINS), deviations.ravel(), strict=True):
         histogram[1:-1] = cv2.GaussianBlur(histogram[None, 1:-1], (0, 0), _BIN_BLUR * deviation, None, 0.01)[0]
     width = deviations.mean()
-    return np.log(counts + _TAIL * width / (width**2 + gaps**2)).astype(np.float32), means
+    tables = np.log(counts + _TAIL * width / (width**2 + gaps**2))
+    tables[:, 0] += size_weight * np.log(shares.mean(axis=1, keepdims=True) + 1e-9)
+    return tables.astype(np.float32), means
 
 
 def _coupling(confusion: float, smoothing: float) -> Floats:

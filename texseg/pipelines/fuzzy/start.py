@@ -16,7 +16,7 @@ from texseg.pipelines.fuzzy.spec import MOST_ESTIMATED_CLASSES
 POINTS = 4096
 
 _SECOND_DIFFERENCE = np.array([1, -2, 1], np.float32)
-_HARMLESS_NOISE, _HEAVY_NOISE = 0.3, 0.5  # deviations, as shares of the clean image's
+_SLIGHT_NOISE, _HARMLESS_NOISE, _HEAVY_NOISE = 0.15, 0.3, 0.5  # deviations, as shares of the clean image's
 _BLUR_FOR_NOISE, _MOST_BLUR = 3, 3.5
 _ONLY_NOISE = 3  # with this much more noise than anything else, an image without peaks is one class
 _PIECES = 14
@@ -49,7 +49,8 @@ def first_centres(sample: Sample, count: int | None, rng: np.random.Generator) -
     if count is None or count <= MOST_ESTIMATED_CLASSES:
         # k-means would rather split a large class than find a small one; peaks do not mind their size.
         found = peaks(points, rng)
-        if len(found) != count:  # close peaks part only under more smoothing than thin structures bear
+        if len(found) != count and noise > _SLIGHT_NOISE:
+            # Close peaks part only under more smoothing than thin structures bear.
             smoother = denoised(sample.planes, noise + _HEAVY_NOISE)
             found = max(found, peaks(sample.points(smoother, POINTS), rng), key=len)
         if len(found) == count or (count is None and (len(found) > 1 or noise > _ONLY_NOISE)):
