@@ -1,0 +1,1 @@
+"""The HTTP API, the studio, the Python client and the command line."""

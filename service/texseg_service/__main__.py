@@ -1,0 +1,3 @@
+from texseg_service.cli import app
+
+app(prog_name="texseg")

@@ -1,0 +1,1 @@
+"""One router for each resource. A route reads its request and hands it to the desk."""
