@@ -29,7 +29,7 @@ from texseg.superpixels.slic import slic
 SETS = ["grabcut", "bsds500", "prague"]
 DRAWINGS = 30
 ROUNDS = 3
-SAMPLED = 300
+SAMPLED = 500
 DEFAULTS = GraphcutSpec()
 rng = np.random.default_rng(0)
 
@@ -63,8 +63,8 @@ class Request:
     def sample(self) -> tuple[dict, np.ndarray, np.ndarray]:
         """Superpixels, drawn mostly where the estimate is in doubt or wrong, and weighted to undo that."""
         areas = (self.inside + self.outside) * self.evidence.seeds.free
-        shares = self.inside / np.maximum(areas, 1)
-        interest = areas * (0.05 + np.abs(weights.probability(self.odds) - shares))
+        shares, belief = self.inside / np.maximum(areas, 1), weights.probability(self.odds)
+        interest = areas * (0.05 + np.sqrt(np.abs(belief - shares)))
         rows = rng.choice(len(areas), SAMPLED, p=interest / interest.sum())
         importance = areas[rows] / interest[rows] * interest.sum() / self.inside.sum() ** 0.7 / self.truth.size**0.3
         return rows_of(self.cues, rows, len(areas)), shares[rows], importance
@@ -78,7 +78,9 @@ class Request:
             painted[click["y"], click["x"]] = marks.OBJECT if click["object"] else marks.BACKGROUND
             mended = cv2.circle(np.zeros_like(painted), (click["x"], click["y"]), len(mask) // 10, 1, -1) > 0
             mask[mended] = self.truth[mended] == OBJECT
-        return Request(self.photo, self.truth, replace(self.given, painted=painted))
+        corrected = Request(self.photo, self.truth, replace(self.given, painted=painted))
+        corrected.odds = self.odds
+        return corrected
 
 
 def rows_of(cues: weights.Cues, rows: np.ndarray, count: int) -> dict:
@@ -89,8 +91,11 @@ def regress(samples: list[tuple[dict, np.ndarray, np.ndarray]]) -> weights.Weigh
     cues, shares, importance = zip(*samples, strict=True)
     table = np.vstack([np.column_stack(list(each.values())) for each in cues]).astype(float)
     shares, importance = np.concatenate(shares), np.concatenate(importance)
-    scaler, model = StandardScaler(), LogisticRegression(C=5000, solver="newton-cholesky")
-    model.fit(scaler.fit_transform(table), shares > rng.random(len(shares)), importance / importance.sum())
+    scaler, model = StandardScaler(), LogisticRegression(C=3000, solver="newton-cholesky")
+    # A superpixel that is partly object counts once for each side.
+    parts = np.concatenate([1 - shares, shares]) * np.tile(importance / importance.sum(), 2)
+    sides, rows = np.divmod(np.flatnonzero(parts), len(table))
+    model.fit(scaler.fit_transform(table)[rows], sides, parts[parts > 0])
     slopes = model.coef_[0] / scaler.scale_
     fitted = [*slopes, model.intercept_[0] - slopes @ scaler.mean_]
     return {name: round(float(value), 3) for name, value in zip([*cues[0], "bias"], fitted, strict=True)}
@@ -106,7 +111,7 @@ def border_sample(photo: Reduced) -> tuple[dict, np.ndarray, np.ndarray]:
     outline = np.mean(drawn, axis=0) > rng.random(len(borders.ends))
     rows = np.flatnonzero(rng.random(len(outline)) < np.where(outline, 0.8, 0.12) * borders.weights / 10)
     cues = border_cues(photo.colours, regions, Appearance.of(photo.colours, regions), borders)
-    return rows_of(cues, rows, len(outline)), outline[rows], np.ones(len(rows))
+    return rows_of(cues, rows, len(outline)), outline[rows] * 1.0, np.ones(len(rows))
 
 
 def first_requests(photo: Reduced) -> Iterator[Request]:
@@ -137,7 +142,7 @@ def fit(reduced: list[Reduced]) -> dict[str, list[weights.Weights]]:
     tables = weights.tables()
     tables["borders"] = [regress([border_sample(photo) for photo in reduced])]  # the surveys are made with these
     requests = [request for photo in reduced for request in first_requests(photo)]
-    fit_rounds(requests, 1)
+    fit_rounds(requests, 1)  # this shows where to click
     return tables | fit_rounds(requests + [request.corrected(rng.integers(1, 5)) for request in requests], ROUNDS)
 
 

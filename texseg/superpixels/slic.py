@@ -15,8 +15,10 @@ MIN_AREA = 4
 """No more superpixels are made than leaves this many pixels for each."""
 
 _ROUNDS = 8
-_ROWS_SAMPLED = 5
+_ROWS_SAMPLED = 4
 """Of a superpixel's rows, about this many move its centre in each round."""
+_GOLDEN = 0.618
+"""Steps of this share spread the sampled rows evenly over the rounds."""
 _CHROMA = PER_LAB_UNIT**2
 _BLUR = 0.03  # of a step of the grid
 _LANES = 8
@@ -49,10 +51,10 @@ def slic(colours: Bytes, count: int, compactness: float, *, adaptive: bool = Fal
     smooth = np.asarray(cv2.GaussianBlur(colours, (0, 0), max(_BLUR * step, 0.4)), np.uint8)
 
     centres = _first_centres(smooth, rows, columns, (compactness * PER_LAB_UNIT) ** 2)
-    stride = max(1, int(step / _ROWS_SAMPLED))
+    stride = math.ceil(step / _ROWS_SAMPLED)
     labels = np.zeros((height, width), np.int32)
     for turn in range(_ROUNDS):
-        first = turn * (stride // 2 | 1) % stride
+        first = int(turn * _GOLDEN % 1 * min(stride, height))
         _assign(smooth, centres, *reach, step, first, stride, labels)
         _move(smooth, labels, first, stride, adaptive, centres)
         progress.report(turn / (2 * _ROUNDS))
@@ -92,15 +94,18 @@ def _assign(
     span = min(max(round(2 * reach_x / _LANES), 1) * _LANES, width)
     planes, best = np.empty((3, width), np.float32), np.empty(width, np.float32)
     per_pixel = np.float32(1 / step**2)
+    downward, top = np.argsort(centres[:, _Y], kind="mergesort").astype(np.uint32), 0
     for y in range(first, height, stride):
         row, nearest = colours[y].reshape(-1), labels[y]
         for x in range(width):
             planes[0, x], planes[1, x], planes[2, x] = row[3 * x], row[3 * x + 1], row[3 * x + 2]
         best[:] = np.inf
-        for k in range(len(centres)):
+        while top < len(centres) and centres[downward[top], _Y] < y - reach_y:
+            top += 1
+        for k in downward[top:]:
             dy = np.float32(y) - centres[k, _Y]
-            if abs(dy) > reach_y:
-                continue
+            if dy < -reach_y:
+                break
             lightness, a, b, middle = centres[k, 0], centres[k, 1], centres[k, 2], centres[k, _X]
             per_colour = np.float32(1) / centres[k, _TOLERANCE]
             left = min(max(int(middle + 1 - span / 2), 0), width - span)

@@ -15,7 +15,7 @@ _OCTAVES = 3
 _GRAIN_FLOOR = 0.5
 """Contrast below this many grey levels a pixel counts as no texture."""
 _COLOUR_WORDS = 96
-_SAMPLED = 1500
+_SAMPLED = 1000
 _WORD_SCALE = np.array([0.6, PER_LAB_UNIT, PER_LAB_UNIT], np.float32)
 """Lightness counts for less than hue in naming a colour, since shading changes it within one object."""
 
@@ -80,7 +80,7 @@ def word_odds(shares: Floats, areas: Floats, of_object: Array, of_background: Ar
 
 def _vocabulary(points: Floats, words: int) -> Floats:
     rng = np.random.default_rng(0)  # what is prepared serves every request, whatever its seed
-    return kmeans(sample_of(points, _SAMPLED, rng), min(words, len(points)), rng, restarts=1, iterations=4).centres
+    return kmeans(sample_of(points, _SAMPLED, rng), min(words, len(points)), rng, restarts=1, iterations=3).centres
 
 
 def _contrasts(lightness: Floats) -> Floats:

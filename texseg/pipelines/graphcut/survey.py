@@ -1,5 +1,6 @@
 """All that a cut needs to know of an image, whatever the marks."""
 
+import math
 from dataclasses import dataclass, fields
 from functools import cached_property
 from typing import Self
@@ -86,6 +87,11 @@ class Survey:
         return len(self.areas)
 
     @property
+    def side(self) -> float:
+        """Of a square with the area of the image."""
+        return math.sqrt(self.regions.size)
+
+    @property
     def vocabularies(self) -> dict[str, Floats]:
         return {"colour": self.colour, "texture": self.texture, "material": self.material, "locality": self.locality}
 
@@ -104,7 +110,7 @@ class Survey:
     def straight(self) -> Graph:
         """The distance between neighbours, in sides of the image."""
         steps = self.centres.take(self.ends[:, 0], axis=0) - self.centres.take(self.ends[:, 1], axis=0)
-        return Graph(self.ends, np.hypot(*steps.T) / np.float32(self.regions.size**0.5))
+        return Graph(self.ends, np.hypot(*steps.T) / self.side)
 
     @cached_property
     def geodesic(self) -> Graph:
@@ -114,4 +120,4 @@ class Survey:
     @cached_property
     def bonds(self) -> Graph:
         """How firmly neighbours hold together: by the length of their border, unless it is an outline."""
-        return Graph(self.ends, self.lengths * probability(-1.5 * self.outlines - 1.5))
+        return Graph(self.ends, 4 * self.lengths * probability(-1.5 * self.outlines - 4))
