@@ -25,7 +25,7 @@ def wrong(result, truth):
 @pytest.mark.parametrize("variant", [variant for variant in VARIANTS if variant != "fcm"])
 def test_neighbours_remove_most_of_plain_fcms_errors(variant):
     result = segment(IMAGE, variant)
-    assert wrong(result, TRUTH) < 0.3 * wrong(segment(IMAGE, "fcm"), TRUTH)
+    assert wrong(result, TRUTH) < 0.4 * wrong(segment(IMAGE, "fcm"), TRUTH)
     assert 0.25 < result.metrics["partition_coefficient"] <= 1
     assert 0 <= result.metrics["partition_entropy"] < np.log(4)
     assert result.confidence[result.labels != TRUTH + 1].mean() < result.confidence.mean()

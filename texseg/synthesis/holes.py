@@ -14,6 +14,7 @@ from texseg.synthesis.task import Task, whole_squares
 from texseg.tiling import Window
 
 MAX_HOLES = 2000
+_MOST_MIXTURES = 200  # gmm fits one around each hole
 _MARGIN = 48  # pixels around a hole that it is filled from
 _BLOCK = 24  # a block's side by default: smaller than for growing, since it must fit on all sides
 _FEWEST_SQUARES = 256
@@ -27,10 +28,7 @@ def fill_holes(
         spec = spec.model_copy(update={"block": min(_BLOCK, min(hole.shape) // 4 + 2)})
     side = spec.side(*hole.shape)
     windows = list(_surroundings(hole, whole_squares(usable, side), side))
-    shares = [
-        np.count_nonzero(~usable[window]) / max(spec.most_pixels(*hole[window].shape, pixels.shape[2]), 1)
-        for window in windows
-    ]
+    shares = [_share_of_limit(usable[window], pixels.shape[2], spec) for window in windows]
     work = sum(shares)
     if work > 1:
         size = np.count_nonzero(hole)
@@ -44,6 +42,14 @@ def fill_holes(
             made = method(Task(pixels[window], usable[window], levels, side, hole[window].shape, filling=True))
         np.copyto(filled[window], made, where=hole[window][..., None])
     return filled
+
+
+def _share_of_limit(usable: Bools, channels: int, spec: SynthesisSpec) -> float:
+    made = int(np.count_nonzero(~usable))
+    if spec.method == "quilting":  # a thin scratch takes whole blocks
+        made = min(made * spec.side(*usable.shape), usable.size)
+    fitting = 1 / _MOST_MIXTURES if spec.method == "gmm" else 0
+    return fitting + made / max(spec.most_pixels(*usable.shape, channels), 1)
 
 
 def _surroundings(hole: Bools, corners: Bools, side: int) -> Iterator[Window]:

@@ -91,7 +91,7 @@ def _folded(chosen: Array, palette: Floats) -> Array:
     """Lay the last columns over the first, so that the left edge continues the right."""
     first, last = chosen[:, :_FOLD], chosen[:, -_FOLD:]
     keeps_first = beyond_seam(np.square(palette[first] - palette[last]).sum(axis=2))
-    first[:, 1:], first[:, 0] = np.where(keeps_first, first, last)[:, 1:], last[:, 0]
+    first[:] = np.where(keeps_first, first, last)
     return chosen[:, :-_FOLD]
 
 
