@@ -28,7 +28,7 @@ class Descriptor:
 
     def vector(self) -> Doubles:
         """The mean, then the logarithms of the deviation and of each band."""
-        return np.r_[self.mean, math.log(self.variance) / 2, np.log(self.bands).ravel()]
+        return np.array([self.mean, math.log(self.variance) / 2, *np.log(self.bands).flat])
 
 
 def describe(grey: Array, valid: Bools | None = None, levels: int = LEVELS) -> Descriptor:

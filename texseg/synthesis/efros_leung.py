@@ -10,8 +10,10 @@ from texseg.synthesis.matching import (
     UNKNOWN,
     Source,
     copied_pixels,
+    corner_of,
     drawn_square,
     first_origins,
+    known_values,
     mismatches,
     origin_at,
     source_of,
@@ -21,6 +23,8 @@ from texseg.synthesis.task import Task
 
 _SIGMAS_IN_WINDOW = 6.4
 _SEED_SIDE = 3
+_HEAVY = 0.2  # a share of the centre's weight
+_LARGEST = 1e30  # above every error but a barred square's
 _AROUND = np.mgrid[-1:2, -1:2].reshape(2, 1, 9)
 
 
@@ -73,15 +77,22 @@ def _known_neighbours(origins: Ints, pixels: Array, radius: int, wraps: bool) ->
 def _fill(
     source: Source, origins: Ints, pixels: Array, wraps: bool, weights: Floats, tolerance: float, draws: Doubles
 ) -> None:
-    radius = len(weights) // 2
+    """The heavy middle of the window rules out most squares, and its rim is compared only for the rest."""
+    radius, flat = len(weights) // 2, source.planes.ravel()
+    middle, rim = weights.copy(), weights.copy()
+    for place in np.ndindex(weights.shape):
+        lighter = rim if weights[place] > _HEAVY * weights[radius, radius] else middle
+        lighter[place] = 0
     for index, pixel in enumerate(pixels):
         row, column = divmod(pixel, origins.shape[1])
-        errors = mismatches(source, origins, row - radius, column - radius, wraps, weights)
-        # Floats that are not negative sort as their bits do, and a minimum of integers vectorises.
-        bits, lowest = errors.view(np.int32), np.full(1, np.inf, np.float32)
-        least = lowest.view(np.int32)[0]
-        for candidate in range(len(bits)):
-            least = min(least, bits[candidate])
-        lowest.view(np.int32)[0] = least
-        corner = drawn_square(source, errors, (1 + tolerance) * lowest[0], draws[index])
-        origins[row, column] = corner + radius * (source.width + 1)
+        errors = mismatches(source, known_values(source, origins, row - radius, column - radius, wraps, middle))
+        offsets, targets, gains, terms = known_values(source, origins, row - radius, column - radius, wraps, rim)
+        bound = _LARGEST
+        for square in range(len(errors)):
+            if errors[square] <= bound:
+                corner, error = np.uint64(corner_of(source, square)), errors[square]
+                for term in range(terms):
+                    gap = flat[corner + offsets[term]] - targets[term]
+                    error += gains[term] * gap * gap
+                errors[square], bound = error, min(bound, (1 + tolerance) * error)
+        origins[row, column] = drawn_square(source, errors, bound, draws[index]) + radius * (source.width + 1)

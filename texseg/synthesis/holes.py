@@ -49,12 +49,12 @@ def _share_of_limit(usable: Bools, channels: int, spec: SynthesisSpec) -> float:
     if spec.method == "quilting":  # a thin scratch takes whole blocks
         made = min(made * spec.side(*usable.shape), usable.size)
     fitting = 1 / _MOST_MIXTURES if spec.method == "gmm" else 0
-    return fitting + made / max(spec.most_pixels(*usable.shape, channels), 1)
+    return fitting + made / max(spec.most_pixels(usable.shape[1], len(usable), channels), 1)
 
 
 def _surroundings(hole: Bools, corners: Bools, side: int) -> Iterator[Window]:
     """A window around each group of holes, grown until it has enough squares to copy from."""
-    available = np.count_nonzero(corners)
+    available = int(np.count_nonzero(corners))
     if not available:
         raise InvalidImageError(
             f"the mask leaves no {side}×{side} square to copy from; non-zero marks the hole, "

@@ -26,6 +26,16 @@ class Source(NamedTuple):
     """The first index of each run that has a usable square."""
 
 
+class Known(NamedTuple):
+    """The values that a square should have. The arrays go on past `terms`, with at least three gains of 0."""
+
+    offsets: Array
+    """Into the flattened planes, from the square's corner."""
+    targets: Floats
+    gains: Floats
+    terms: int
+
+
 def source_of(task: Task) -> Source:
     height, width, channels = task.sample.shape
     planes = np.zeros((channels, (height + task.side) * width + RUN), np.float32)
@@ -54,10 +64,10 @@ def origin_at(origins: Ints, row: int, column: int, wraps: bool) -> int:
 
 
 @kernel
-def mismatches(source: Source, origins: Ints, top: int, left: int, wraps: bool, weights: Floats) -> Floats:
-    """For each square of each run, its weighted squared difference from the known pixels at (`top`, `left`)."""
+def known_values(source: Source, origins: Ints, top: int, left: int, wraps: bool, weights: Floats) -> Known:
+    """What the canvas holds in the square at (`top`, `left`), wherever `weights` is not 0."""
     channels, length = source.planes.shape
-    flat, most = source.planes.ravel(), weights.size * channels + 3
+    most = weights.size * channels + 3
     offsets, targets, gains = np.zeros(most, np.uint64), np.zeros(most, np.float32), np.zeros(most, np.float32)
     terms = 0
     for row in range(len(weights)):
@@ -67,14 +77,21 @@ def mismatches(source: Source, origins: Ints, top: int, left: int, wraps: bool, 
                 offsets[terms] = channel * length + row * source.width + column
                 targets[terms], gains[terms] = source.planes[channel, origin], weights[row, column]
                 terms += 1
+    return Known(offsets, targets, gains, terms)
 
+
+@kernel
+def mismatches(source: Source, known: Known) -> Floats:
+    """For each square of each run, its weighted squared difference from what is `known`."""
+    flat = source.planes.ravel()
+    offsets, targets, gains, terms = known
     errors, sums = np.empty(len(source.runs) * RUN, np.float32), np.empty(RUN, np.float32)
     barred, lanes = source.barred, np.uint64(RUN)  # unsigned indices need no test for negatives, and so vectorise
     for run in range(len(source.runs)):
         start = np.uint64(source.runs[run])
         for i in range(lanes):
             sums[i] = barred[start + i]
-        for term in range(0, terms, 4):  # four at a time saves loads and stores; spare terms have no gain
+        for term in range(0, terms, 4):  # four at a time saves loads and stores
             a, b, c, d = offsets[term], offsets[term + 1], offsets[term + 2], offsets[term + 3]
             ta, tb, tc, td = targets[term], targets[term + 1], targets[term + 2], targets[term + 3]
             ga, gb, gc, gd = gains[term], gains[term + 1], gains[term + 2], gains[term + 3]
@@ -97,4 +114,10 @@ def drawn_square(source: Source, errors: Floats, bound: float, draw: float) -> i
     while remaining:
         index += 1
         remaining -= errors[index] <= bound
+    return corner_of(source, index)
+
+
+@inlined
+def corner_of(source: Source, index: int) -> int:
+    """The flat index of the square that has this place among the `mismatches`."""
     return int(source.runs[index // RUN] + index % RUN)

@@ -119,7 +119,7 @@ def _draw_row(
         for k in range(components):
             for i in range(length):
                 centred[i] = context[i] - means[k, i]
-            distance = 0.0
+            distance = np.float32(0)
             for i in range(length):
                 total = np.float32(0)
                 for j in range(length):

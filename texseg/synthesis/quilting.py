@@ -6,7 +6,16 @@ import numpy as np
 
 from texseg import progress
 from texseg.arrays import Array, Bools, Floats, Ints
-from texseg.synthesis.matching import RUN, UNKNOWN, copied_pixels, drawn_square, first_origins, mismatches, source_of
+from texseg.synthesis.matching import (
+    RUN,
+    UNKNOWN,
+    copied_pixels,
+    drawn_square,
+    first_origins,
+    known_values,
+    mismatches,
+    source_of,
+)
 from texseg.synthesis.seams import beyond_seam
 from texseg.synthesis.spec import SEARCHED_BLOCKS, SynthesisSpec
 from texseg.synthesis.task import Task
@@ -27,7 +36,7 @@ def quilt(task: Task, spec: SynthesisSpec, rng: np.random.Generator) -> Array:
         if old.min() != UNKNOWN:
             continue
         searched = source._replace(runs=_some(source.runs, SEARCHED_BLOCKS // RUN, rng))
-        errors = mismatches(searched, origins, top, left, task.wraps, weights)
+        errors = mismatches(searched, known_values(source, origins, top, left, task.wraps, weights))
         corner = drawn_square(searched, errors, _bound(errors, spec.tolerance), rng.random())
         new = corner + source.width * np.arange(len(rows))[:, None] + np.arange(len(columns))
         taken = _inside_seams(source.planes, old, new, overlap)
@@ -66,4 +75,5 @@ def _inside_seams(planes: Floats, old: Ints, new: Array, overlap: int) -> Bools:
         for side_known, side_errors, side_taken in ((known, errors, taken), (known.T, errors.T, taken.T)):
             if side_known[edge].all():
                 side_taken[edge] &= beyond_seam(side_errors[edge])
-    return taken | ~known
+    taken[~known] = True
+    return taken

@@ -42,7 +42,7 @@ def level_counts(levels: Bytes, scene: Scene) -> Array:
 def typical_levels(counts: Array, size: int) -> Array:
     """`size` levels that are distributed as `counts` are."""
     running = np.cumsum(counts)
-    return np.searchsorted(running, (np.arange(size) + 0.5) * (running[-1] / size))
+    return np.asarray(np.searchsorted(running, (np.arange(size) + 0.5) * (running[-1] / size)))
 
 
 def points_like(counts: Array) -> Floats:

@@ -101,7 +101,8 @@ def _by_tiles(scene: Scene, memberships_in: Callable[[Floats], Floats], classes:
         labels[tile.core], confidence[tile.core] = _strongest(memberships)
         valid = valid_in(scene, tile.core)
         scored = spread_over(valid, int(scored_share * np.count_nonzero(valid)) + 1)
-        return memberships[:, *np.unravel_index(scored, valid.shape)]
+        rows, columns = np.unravel_index(scored, valid.shape)
+        return memberships[:, rows, columns]
 
     side = _TILE_SIDE if max(classes, scene.channels) <= 8 else _TILE_SIDE // 2
     scored = np.hstack(map_tiles(label, tiles(scene.shape, side, margin=margin)))
@@ -109,7 +110,11 @@ def _by_tiles(scene: Scene, memberships_in: Callable[[Floats], Floats], classes:
 
 
 def _by_table(scene: Scene, levels: Bytes, table: Floats) -> Labelling:
-    labels, confidence = (np.asarray(cv2.LUT(levels, each)) for each in _strongest(table))
+    winners, highest = _strongest(table)
+    labels, confidence = (
+        np.asarray(cv2.LUT(levels, winners), np.uint8),
+        np.asarray(cv2.LUT(levels, highest), np.float32),
+    )
     scored = table[:, 0, histogram.typical_levels(histogram.level_counts(levels, scene), _SCORED_PIXELS)]
     return Labelling(labels=labels, classes=len(table), confidence=confidence, metrics=_scores(scored))
 

@@ -100,7 +100,7 @@ def _coupling(confusion: float, smoothing: float) -> Floats:
 
 
 def _binned(planes: Floats) -> Bytes:
-    return np.rint(planes.clip(0, 1) * (BINS - 1)).astype(np.uint8)
+    return np.asarray(np.rint(planes.clip(0, 1) * (BINS - 1)), np.uint8)
 
 
 def _evidence(log_likelihoods: Floats, bins: Bytes) -> Floats:

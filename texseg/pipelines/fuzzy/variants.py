@@ -65,7 +65,7 @@ def kernel_bandwidth(points: Array) -> float:
 
 
 def _blend(planes: Floats, guide: Floats, alpha: float) -> Floats:
-    return (planes + np.float32(alpha) * guide) / np.float32(1 + alpha)
+    return np.asarray((planes + alpha * guide) / (1 + alpha), np.float32)
 
 
 def _pulled_towards(planes: Floats, guide: Floats, alpha: float, scatter: Floats | float = 0) -> Terms:
@@ -77,11 +77,12 @@ def _pulled_towards(planes: Floats, guide: Floats, alpha: float, scatter: Floats
 def _trade_offs(planes: Floats) -> Floats:
     """Above 2 for a neighbour whose window varies less than is usual nearby, and otherwise below."""
     grey = planes.mean(axis=0, keepdims=True)
-    variation = window_variance(grey) / (np.square(window_mean(grey)) + np.float32(1e-8))
+    variation = np.divide(window_variance(grey), np.square(window_mean(grey)) + 1e-8, dtype=np.float32)
     window = np.concatenate(shifted(variation, WINDOW))
     shares = np.exp(np.maximum(window.min(axis=0) - window, -30))
     shares /= shares.sum(axis=0)
-    return np.delete(2 + np.where(window < window.mean(axis=0), shares, -shares), WINDOW.index((1, 1)), axis=0)
+    weights: Floats = 2 + np.where(window < window.mean(axis=0), shares, -shares)
+    return np.delete(weights, WINDOW.index((1, 1)), axis=0)
 
 
 def _weighted_patches(planes: Floats) -> tuple[Floats, Floats]:
@@ -100,4 +101,4 @@ def _structural_similarities(planes: Floats) -> Floats:
     covariances = window_mean(grey * others) - mean * means
     brightness = (2 * mean * means + _SSIM_MEANS) / (np.square(mean) + np.square(means) + _SSIM_MEANS)
     structure = (2 * covariances + _SSIM_VARIANCES) / (variance + variances + _SSIM_VARIANCES)
-    return np.maximum(1 + brightness * structure, 0) / 2
+    return np.asarray(np.maximum(1 + brightness * structure, 0) / 2, np.float32)
