@@ -13,9 +13,10 @@ from pathlib import Path
 import httpx
 import psutil
 
-from tests.pictures import pixels, png
+from tests.pictures import noisy_stripes, pixels, png
 
 FIRST_START_SECONDS = 600  # it compiles every kernel
+TWO = {"algorithm": "gabor", "classes": 2}
 
 
 def free_port():
@@ -150,3 +151,20 @@ class Server(Caller, Command):
 
     def __exit__(self, *_):
         self.stop()
+
+
+def assert_problem(reply, status, kind=None, *words):
+    assert (reply.status_code, reply.headers["content-type"]) == (status, "application/problem+json"), reply.text
+    problem = reply.json()
+    assert problem["status"] == status
+    assert kind in (None, problem["type"]), problem
+    assert all(word in problem["detail"] for word in words), problem
+
+
+def start_long_job(caller):
+    """The path of a job that would compute for most of a minute, once a worker has it."""
+    spec = {"method": "efros_leung", "width": 400, "height": 400}
+    reply = caller.post("/synthesize", spec, headers={"Prefer": "respond-async"}, image=noisy_stripes())
+    path = reply.raise_for_status().headers["Location"]
+    eventually(lambda: caller.get(path)["status"] == "running")
+    return path

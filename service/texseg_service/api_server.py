@@ -12,7 +12,6 @@ from texseg_service.desk import Backend
 from texseg_service.settings import Settings
 from texseg_service.waiting import Waiters
 from texseg_workers.ledger.front import FrontLedger
-from texseg_workers.store import Store
 from texseg_workers.tickets import celery_app
 
 _LAST_WAIT_SECONDS = 5
@@ -44,7 +43,7 @@ class _Server(uvicorn.Server):
 def run_api(settings: Settings) -> None:
     _allow_open_files()
     ledger = FrontLedger(settings.redis, settings.max_queued)
-    _Server(Backend(settings, ledger, Store(settings.store_root), Waiters(ledger), celery_app(settings.redis))).run()
+    _Server(Backend(settings, ledger, settings.store, Waiters(ledger), celery_app(settings.redis))).run()
 
 
 def _allow_open_files() -> None:

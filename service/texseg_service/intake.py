@@ -47,6 +47,7 @@ class Intake:
         self._written.append(path)
         with path.open("wb") as file:
             while chunk := stream.read(MEBIBYTE):
+                self._store.require_room(len(chunk))
                 file.write(chunk)
                 if file.tell() > self._settings.max_file_mb * MEBIBYTE:
                     raise Refusal(

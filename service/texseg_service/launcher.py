@@ -25,8 +25,7 @@ from texseg_workers.redis_server import redis_command
 log = logging.getLogger(__name__)
 
 _USABLE_SOCKET_PATH = r"[A-Za-z0-9_./-]{1,100}"  # short enough for the kernel, and plain enough for a URL
-_MOST_FAILED_STARTS = 5
-_STARTED_AFTER_SECONDS = 10
+_RESTART_SECONDS = 1
 
 
 @dataclass
@@ -36,7 +35,6 @@ class _Child:
     environment: dict[str, str]
     lock: int | None = None
     """Held by this child too, so that the data folder stays locked for as long as it lives."""
-    failed_starts: int = 0
 
     def start(self) -> None:
         self.started = time.monotonic()
@@ -49,15 +47,15 @@ class _Child:
             preexec_fn=(lambda: set_pdeathsig(signal.SIGTERM)) if sys.platform == "linux" else None,
         )
 
-    def keep_alive(self) -> None:
+    def keep_alive(self, *, has_served: bool) -> None:
+        """A child that fails before the service was ever ready would only fail again."""
         if (code := self.process.poll()) is None:
             return
-        failed = code > 0 and time.monotonic() - self.started < _STARTED_AFTER_SECONDS
-        self.failed_starts = self.failed_starts + 1 if failed else 0
-        if self.failed_starts >= _MOST_FAILED_STARTS:
-            raise TexsegError(f"{self.name} cannot start (exit code {code}); see the lines above, or redis.log")
-        log.error("%s ended with code %s; starting it again", self.name, code)
-        self.start()
+        if code > 0 and not has_served:
+            raise TexsegError(f"{self.name} cannot start; see the lines above, or redis/redis.log in the data folder")
+        if time.monotonic() - self.started > _RESTART_SECONDS:
+            log.error("%s ended with code %s; starting it again", self.name, code)
+            self.start()
 
     def stop(self) -> None:
         self.process.terminate()
@@ -69,7 +67,7 @@ def serve(settings: Settings) -> None:
     with ExitStack() as stack:
         children: list[_Child] = []
         if settings.redis_url is None:
-            redis, redis_url = stack.enter_context(_own_redis(settings.store_root.parent))
+            redis, redis_url = stack.enter_context(_own_redis(settings.store.root.parent))
             children.append(redis)
         else:
             redis_url = settings.redis
@@ -101,7 +99,7 @@ def _watch(children: list[_Child], signals: list[int], address: str) -> None:
     with httpx.Client(trust_env=False, verify=False, timeout=1) as http:  # no TLS here, so skip loading certificates
         while not signals:
             for child in children:
-                child.keep_alive()
+                child.keep_alive(has_served=announced)
             with suppress(httpx.TransportError):
                 if not announced and (announced := http.get(f"{address}/ready").is_success):
                     print(f"texseg is ready at {address} (API reference: {address}/docs)", file=sys.stderr)

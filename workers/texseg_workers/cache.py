@@ -14,14 +14,16 @@ from pathlib import Path
 import numpy as np
 
 from texseg.arrays import Arrays
+from texseg_workers.refs import Ref
+from texseg_workers.store import Store
 
 _MOST_ENTRIES = 6
 _NAMES = "names.json"
 
 
 class ArrayCache:
-    def __init__(self, image_folder: Path, page: int | None) -> None:
-        self._folder, self._page = image_folder / "cache", page or 0
+    def __init__(self, store: Store, image: Ref, page: int | None) -> None:
+        self._store, self._folder, self._page = store, store.folder(image) / "cache", page or 0
 
     def __call__(self, key: str, compute: Callable[[], Arrays]) -> Arrays:
         entry = self._folder / f"{self._page}-{key}"
@@ -39,6 +41,7 @@ class ArrayCache:
             by_last_use = sorted(self._folder.iterdir(), key=lambda each: each.stat().st_mtime, reverse=True)
             for stale in by_last_use[_MOST_ENTRIES - 1 :]:
                 shutil.rmtree(stale)
+            self._store.require_room(sum(array.nbytes for array in arrays.values()))
             draft.mkdir()
             for name, array in arrays.items():
                 np.save(draft / f"{name}.npy", array, allow_pickle=False)

@@ -53,7 +53,7 @@ def perform(task: Task, store: Store, job: Ref) -> None:
 
 def _segment(task: SegmentTask, inputs: Inputs, store: Store) -> Files:
     page = one_page(task.spec.page)
-    cache = ArrayCache(task.image.locate(store).parent, page) if task.reuse else None
+    cache = ArrayCache(store, Ref.parse(task.image.path), page) if task.reuse else None
     result = segment(
         inputs.picture(task.image, page, cache),
         task.spec,

@@ -27,11 +27,14 @@ def redis_command(folder: Path, socket: Path) -> list[str]:
         "logfile": folder / "redis.log",
         "loglevel": "warning",
     }
-    program = shutil.which("redis-server") or shutil.which("valkey-server") or str(installed_redis())
-    return [program, *(word for name, value in options.items() for word in (f"--{name}", str(value)))]
+    return [redis_program(), *(word for name, value in options.items() for word in (f"--{name}", str(value)))]
 
 
-def installed_redis() -> Path:
+def redis_program() -> str:
+    return shutil.which("redis-server") or shutil.which("valkey-server") or str(_installed_redis())
+
+
+def _installed_redis() -> Path:
     prefix = user_cache_path("texseg", ensure_exists=True) / f"redis-{_MAJOR_VERSION}"
     with FileLock(prefix.with_suffix(".lock")):
         if not (prefix / "complete").exists():

@@ -9,6 +9,7 @@ from pydantic import Field, SecretStr
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from texseg.errors import TexsegError
+from texseg_workers.store import Store
 
 
 class WorkerSettings(BaseSettings):
@@ -20,11 +21,12 @@ class WorkerSettings(BaseSettings):
     job_seconds: float = Field(default=900, gt=0)
     job_memory_mb: int = Field(default=6144, gt=0)
     drain_seconds: float = Field(default=20, ge=0)
+    reserve_mb: int = Field(default=128, ge=0)
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 
     @property
-    def store_root(self) -> Path:
-        return self.data_dir.expanduser().absolute() / "store"
+    def store(self) -> Store:
+        return Store(self.data_dir.expanduser().absolute() / "store", self.reserve_mb * 2**20)
 
     @property
     def redis(self) -> str:

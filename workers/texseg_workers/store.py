@@ -1,5 +1,6 @@
 """The files of images, jobs, batches and models: a folder each, under one root that all hosts share."""
 
+import errno
 import os
 import secrets
 import shutil
@@ -10,8 +11,13 @@ from texseg_workers.refs import Kind, Ref
 
 
 class Store:
-    def __init__(self, root: Path) -> None:
-        self.root = root
+    def __init__(self, root: Path, reserve_bytes: int = 0) -> None:
+        self.root, self._reserve_bytes = root, reserve_bytes
+
+    def require_room(self, size: int) -> None:
+        """Stop short of a full disk, on which Redis could not even record a deletion."""
+        if shutil.disk_usage(self.root).free - size < self._reserve_bytes:
+            raise OSError(errno.ENOSPC, "the store's reserve is reached")
 
     def folder(self, ref: Ref) -> Path:
         return self.root / str(ref)
@@ -28,6 +34,7 @@ class Store:
     def write(self, ref: Ref, files: Mapping[str, bytes]) -> None:
         """Add files durably, in order. A reader sees each one whole or not at all."""
         folder = self.create(ref)
+        self.require_room(sum(map(len, files.values())))
         drafts = {name: folder / f".{secrets.token_hex(8)}" for name in files}
         try:
             for name, draft in drafts.items():

@@ -27,7 +27,6 @@ from texseg_workers.ledger.back import BackLedger, Hold
 from texseg_workers.records import LANES
 from texseg_workers.runner import Runner
 from texseg_workers.settings import WorkerSettings
-from texseg_workers.store import Store
 from texseg_workers.tickets import celery_app, send_tickets
 from texseg_workers.warm_up import warm_up
 
@@ -44,7 +43,7 @@ class Supervisor:
     def __init__(self, settings: WorkerSettings) -> None:
         self._settings = settings
         self._forks = multiprocessing.get_context("fork")
-        self._ledger, store = BackLedger(settings.redis, secrets.token_hex(8)), Store(settings.store_root)
+        self._ledger, store = BackLedger(settings.redis, secrets.token_hex(8)), settings.store
         self._celery = celery_app(settings.redis)
         self._stopping = self._forks.RawValue(ctypes.c_bool, False)
         self._ready: dict[str, ctypes.c_bool] = {lane: self._forks.RawValue(ctypes.c_bool, False) for lane in LANES}
@@ -101,8 +100,9 @@ class Supervisor:
         ready = not self._stopping.value and all(flag.value for flag in self._ready.values())
         try:
             holds, tickets = self._ledger.beat(ready=ready)
+            family = {child.pid: child for child in psutil.Process().children(recursive=True)} if holds else {}
             for hold in holds:
-                self._inspect(hold)
+                self._inspect(hold, family.get(hold.pid))
             for lane, wanted in tickets.items():  # a crash can lose a ticket
                 send_tickets(self._celery, lane, min(wanted, self._settings.workers))
         except (RedisError, OperationalError) as error:
@@ -114,8 +114,7 @@ class Supervisor:
         self._unwanted = {hold for hold in holds if hold.seconds is None}
         return holds
 
-    def _inspect(self, hold: Hold) -> None:
-        process = next((child for child in psutil.Process().children(recursive=True) if child.pid == hold.pid), None)
+    def _inspect(self, hold: Hold, process: psutil.Process | None) -> None:
         memory = _resident_megabytes(process)
         if process is None or memory is None:
             log.warning("a process died with its job", extra={"job": hold.ref.id})

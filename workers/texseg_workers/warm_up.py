@@ -1,6 +1,8 @@
 """Run everything once before the workers fork, so that no request waits for the compiler."""
 
+import ctypes
 import logging
+import platform
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -30,6 +32,7 @@ _HALVES = (_COLUMNS >= 32).astype(np.uint8)
 
 def warm_up() -> None:
     cv2.setNumThreads(0)  # its thread pool would not survive the fork
+    _keep_freed_memory()
     start = time.monotonic()
     for step in _steps():
         try:
@@ -37,6 +40,14 @@ def warm_up() -> None:
         except Exception:  # one algorithm's fault must not keep the others from serving
             log.exception("warming up failed")
     log.info("warm", extra={"seconds": round(time.monotonic() - start, 1)})
+
+
+def _keep_freed_memory() -> None:
+    """By default glibc hands each freed array back to the kernel, and the next job pays to fault it in again."""
+    if platform.libc_ver()[0] == "glibc":
+        mallopt, trim_threshold, mmap_threshold = ctypes.CDLL(None).mallopt, -1, -3
+        mallopt(mmap_threshold, 30 * 2**20)
+        mallopt(trim_threshold, 192 * 2**20)
 
 
 def _steps() -> Iterator[Callable[[], None]]:
