@@ -61,25 +61,27 @@ def fit_classes(sample: Sample, centres: Floats, clean: Floats, smoothing: float
     counted_bins = bins.reshape(len(bins), -1).take(counted, axis=1)
     labels = nearest(clean.reshape(len(clean), -1).T, centres).reshape(clean.shape[1:])
     memberships = (labels == np.arange(len(centres))[:, None, None]).astype(np.float32)
-    shares = memberships.reshape(len(centres), -1).take(counted, axis=1)
-    alone = _evidence(_histograms(counted_bins, shares)[0], counted_bins[:, None]).argmax(axis=0)
-    confusion = float(np.mean(alone != labels.take(counted)))
+    winners = labels.take(counted)
+    alone = _evidence(_histograms(counted_bins, winners, len(centres))[0], counted_bins[:, None]).argmax(axis=0)
+    confusion = float(np.mean(alone != winners))
     coupling, size_weight = _coupling(confusion, smoothing), float(np.interp(confusion, _SIZE_COUNTS_BETWEEN, (1, 0)))
 
-    tables, means = _histograms(counted_bins, shares, size_weight)
+    tables, means = _histograms(counted_bins, winners, len(centres), size_weight)
     for _ in range(_REFITS):
         memberships = _settled(_evidence(tables, bins), memberships, coupling, _ROUNDS_IN_REFIT)
-        shares = memberships.reshape(len(centres), -1).take(counted, axis=1)
-        tables, means = _histograms(counted_bins, shares, size_weight)
-    present = np.flatnonzero(np.bincount(shares.argmax(axis=0)))
+        # Counting by membership would leak a thin line's values into the class around it, more at each refit.
+        winners = memberships.reshape(len(centres), -1).take(counted, axis=1).argmax(axis=0)
+        tables, means = _histograms(counted_bins, winners, len(centres), size_weight)
+    present = np.flatnonzero(np.bincount(winners))
     return Classes(tables[present[np.argsort(means[present].mean(axis=1), kind="stable")]], coupling)
 
 
-def _histograms(bins: Bytes, shares: Floats, size_weight: float = 0) -> tuple[Floats, Array]:
+def _histograms(bins: Bytes, labels: Array, classes: int, size_weight: float = 0) -> tuple[Floats, Array]:
     """The log likelihoods, and each class's mean in each channel."""
     levels = np.arange(BINS)
-    counts = np.array([[np.bincount(channel, share, BINS) for channel in bins] for share in shares])
-    counts /= np.maximum(counts.sum(axis=2, keepdims=True), 1e-9)
+    tallies = [np.bincount(labels * BINS + channel, minlength=classes * BINS).reshape(-1, BINS) for channel in bins]
+    sizes = np.maximum(tallies[0].sum(axis=1, keepdims=True), 1)
+    counts = np.stack(tallies, axis=1) / sizes[..., None]
     means = counts @ levels
     gaps = levels - means[..., None]
     deviations = np.maximum((counts * np.abs(gaps)).sum(axis=2, keepdims=True), 1)
@@ -88,7 +90,7 @@ def _histograms(bins: Bytes, shares: Floats, size_weight: float = 0) -> tuple[Fl
         histogram[1:-1] = cv2.GaussianBlur(histogram[None, 1:-1], (0, 0), _BIN_BLUR * deviation, None, 0.01)[0]
     width = deviations.mean()
     tables = np.log(counts + _TAIL * width / (width**2 + gaps**2))
-    tables[:, 0] += size_weight * np.log(shares.mean(axis=1, keepdims=True) + 1e-9)
+    tables[:, 0] += size_weight * np.log(sizes / len(labels))
     return tables.astype(np.float32), means
 
 
