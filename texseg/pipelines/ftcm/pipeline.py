@@ -20,7 +20,8 @@ from texseg.tiling import Tile, map_tiles, tiles
 
 _FEWEST_MARKS = 8
 _VECTORS_PER_ATOM = 4  # with fewer, a dictionary only remembers its examples
-_RESIDUAL_FLOOR = 0.003  # about what rounding to 8 bits leaves, and so the least that means anything
+_RESIDUAL_FLOOR = 0.01  # a few times what rounding to 8 bits leaves; smaller residuals say little
+_TILE_SIDE = 768
 _MARGIN = 32  # pixels, beyond which a cost rarely changes a label
 _VECTORS_AT_ONCE = 16_384
 _CONFIDENCE_STEP = 4
@@ -78,7 +79,7 @@ class Ftcm(Learner[FtcmSpec]):
             confidence[top : top + chances.shape[0], left : left + chances.shape[1]] = chances
             return float(np.take_along_axis(costs[tile.inner], found[..., None], 2).sum(dtype=np.float64))
 
-        side = 768 if classes <= 16 else 512  # a tile holds a few planes for each class
+        side = _TILE_SIDE if classes <= 16 else _TILE_SIDE // 2  # a tile holds a few planes for each class
         margin = round(3 * spec.sigma) if is_gaussian else _MARGIN
         data_cost = sum(map_tiles(label_tile, tiles(scene.shape, side, margin=margin, align=_CONFIDENCE_STEP)))
         energy = (data_cost + weight * border_length(labels)) / labels.size

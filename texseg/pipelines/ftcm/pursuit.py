@@ -22,26 +22,26 @@ class Code(NamedTuple):
 
 def encode(vectors: Floats, atoms: Floats, sparsity: int) -> Code:
     """Approximate each row of `vectors` by `sparsity` rows of `atoms`, which are of unit length."""
-    code = Code(*(np.empty((len(vectors), sparsity), kind) for kind in (np.int32, np.float32)), _energies(vectors))
-    _pursue(vectors, np.ascontiguousarray(atoms.T), atoms @ atoms.T, *code, True)
-    return code
+    return _coded(vectors, atoms, sparsity, keep_codes=True)
 
 
 def squared_residuals(vectors: Floats, atoms: Floats, sparsity: int) -> Floats:
     """The errors of `encode`, without the work of finding the weights."""
-    code = Code(*(np.empty((1, sparsity), kind) for kind in (np.int32, np.float32)), _energies(vectors))
-    _pursue(vectors, np.ascontiguousarray(atoms.T), atoms @ atoms.T, *code, False)
-    return code.errors
+    return _coded(vectors, atoms, sparsity, keep_codes=False).errors
 
 
-def _energies(vectors: Floats) -> Floats:
-    return np.einsum("ij,ij->i", vectors, vectors)
+def _coded(vectors: Floats, atoms: Floats, sparsity: int, *, keep_codes: bool) -> Code:
+    shape = len(vectors) if keep_codes else 1, sparsity
+    code = Code(np.empty(shape, np.int32), np.empty(shape, np.float32), np.einsum("ij,ij->i", vectors, vectors))
+    _pursue(vectors, atoms.T.copy(), atoms @ atoms.T, *code, keep_codes)
+    return code
 
 
 @kernel
 def _pursue(
     vectors: Floats, columns: Floats, gram: Floats, chosen: Ints, weights: Floats, errors: Floats, keep_codes: bool
 ) -> None:
+    """`errors` starts as the squared lengths of the vectors. `block` holds each atom's product with what is left."""
     count, sparsity = len(gram), chosen.shape[1]
     basis = np.zeros((sparsity, count), np.float32)  # each atom's part along the orthonormal directions so far
     outside = np.empty(count, np.float32)  # each atom's squared length outside their span

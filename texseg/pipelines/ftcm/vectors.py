@@ -18,7 +18,7 @@ _OFFSETS = {
     "diamond": [(down, across) for down, across in _SQUARE if abs(down) + abs(across) <= 2],
 }
 _KEPT_MEAN = 0.3  # the share of a window's brightness that stays: all of it would make the atoms nearly parallel
-_COLOUR_WEIGHT = 1.0
+_COLOUR_WEIGHT = 1.5
 _CONSTANT = 0.1  # a sparse model fits x and 2x alike; beside a constant entry, they differ
 
 
@@ -31,12 +31,12 @@ class Window(NamedTuple):
 
     @classmethod
     def named(cls, name: str, channels: int) -> "Window":
-        """The brightness at each offset, the colour, and a constant."""
+        """The brightness at each offset, the mean colour, and a constant."""
         offsets = np.array(_OFFSETS[name], np.float32)
         count = len(offsets)
         brightness = np.kron(np.eye(count) - (1 - _KEPT_MEAN) / count, np.full((channels, 1), 1 / channels))
         hues = np.linalg.svd(np.ones((1, channels)))[2][1:].T  # orthonormal, and at right angles to grey
-        colour = np.kron(_COLOUR_WEIGHT * ~offsets.any(axis=1, keepdims=True), hues)
+        colour = np.tile(hues * _COLOUR_WEIGHT / count, (count, 1))  # one pixel's own is mostly noise
         projection = np.hstack([brightness, colour, np.zeros((count * channels, 1))]).astype(np.float32)
         shift = np.zeros(projection.shape[1], np.float32)
         shift[-1] = _CONSTANT
