@@ -1,6 +1,7 @@
 """What the plots show. `plot.html` draws them."""
 
 import json
+import math
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -14,6 +15,9 @@ from texseg_workers.sweeps import Value
 
 _MOST_LINES = 8  # the style sheet has this many colours
 _SHORTEST_MS = 0.1
+_WIDE, _SMALL = (1080, 360), (350, 230)
+_BESIDE = ((14, 0), (-14, 0), (11, -11), (-11, -11), (11, 11), (-11, 11), (0, -14), (0, 14))
+_ELBOW_ROOM = 13
 
 
 @dataclass(frozen=True)
@@ -30,9 +34,34 @@ class Plot:
     x: Axis
     y: Axis
     series: dict[str, list[Point]]
+    size: tuple[int, int]
     joined: bool = False
     front: Sequence[Point] = ()
     """The points that no other beats on both axes."""
+
+    @property
+    def frame(self) -> tuple[int, int, int, int]:
+        """Left, top, right and bottom, inside the axes' text."""
+        return 56, 6, self.size[0] - 12, self.size[1] - 44
+
+    def across(self, value: float) -> float:
+        left, _, right, _ = self.frame
+        return round(left + (right - left) * self.x.share(value), 1)
+
+    def down(self, value: float) -> float:
+        _, top, _, bottom = self.frame
+        return round(bottom - (bottom - top) * self.y.share(value), 1)
+
+    def number_offsets(self) -> dict[int, tuple[int, int]]:
+        """Where to write each point's number: beside it, on the first side that is clear, or else the clearest."""
+        points = (point for points in self.series.values() for point in points)
+        dots = {point.number: (self.across(point.x), self.down(point.y)) for point in points if point.number}
+        taken, offsets = list(dots.values()), {}
+        for number, (x, y) in dots.items():
+            room = [min(_ELBOW_ROOM, *(math.dist((x + dx, y + dy), at) for at in taken)) for dx, dy in _BESIDE]
+            dx, dy = offsets[number] = _BESIDE[room.index(max(room))]
+            taken.append((x + dx, y + dy))
+        return offsets
 
 
 @dataclass(frozen=True)
@@ -48,7 +77,7 @@ def error_against_time(entries: Sequence[Entry]) -> list[Plot]:
     """A plot for each kind of error that at least two configurations have."""
     plots = []
     for score in (KNOWN[name] for name in ERRORS):
-        by_algorithm = defaultdict(list)
+        by_algorithm: defaultdict[str, list[Point]] = defaultdict(list)
         for entry in entries:
             error, time = entry.spread(score.name), entry.spread(TIME.name).mean
             if error.mean is not None and time is not None:
@@ -62,7 +91,7 @@ def error_against_time(entries: Sequence[Entry]) -> list[Plot]:
             front = [point for turn, point in enumerate(points) if all(point.y < faster.y for faster in points[:turn])]
             x = axes.logarithmic(TIME.heading, [point.x for point in points])
             y = axes.linear(score.heading, [0, *(min(point.y + point.deviation, 100) for point in points)])
-            plots.append(Plot(x, y, dict(by_algorithm), front=front))
+            plots.append(Plot(x, y, dict(by_algorithm), _WIDE, front=front))
     return plots
 
 
@@ -91,7 +120,7 @@ def _sweep(parameter: str, varied: dict[str, list[Value]], entries: Sequence[Ent
         heights = [point.y for points in series.values() for point in points]
         if heights and (score.better or len(set(heights)) > 1):
             y = axes.linear(score.heading, [0, *heights] if score.better == "lower" else heights)
-            plots.append(Plot(x, y, series, joined=True))
+            plots.append(Plot(x, y, series, _SMALL, joined=True))
     return Sweep(parameter, list(drawn), plots, averaged_over, len(lines) - len(drawn))
 
 

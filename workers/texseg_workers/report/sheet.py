@@ -141,7 +141,7 @@ def _shrunk(labels: Array, like: Bytes) -> Array:
     rows, columns = (
         ((np.arange(new) + 0.5) * old / new).astype(int) for old, new in zip(labels.shape, like.shape[:2], strict=True)
     )
-    return labels[np.ix_(rows, columns)]
+    return np.asarray(labels[np.ix_(rows, columns)])
 
 
 def _recoloured(labels: Array, colours: dict[int, int], like: Bytes) -> Array:
