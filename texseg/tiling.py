@@ -44,6 +44,12 @@ def map_tiles(function: Callable[[Tile], Result], cover: list[Tile]) -> list[Res
     return results
 
 
+def in_cells(window: Window, cell: int) -> Window:
+    """The square cells, of `cell` pixels a side, that cover a window of pixels."""
+    rows, columns = (slice(span.start // cell, -(-span.stop // cell)) for span in window)
+    return rows, columns
+
+
 def _spans(length: int, side: int, margin: int, align: int) -> list[tuple[slice, slice, slice]]:
     count = -(-length // side)
     step = -(-length // (count * align)) * align
