@@ -85,8 +85,10 @@ def plan_batch(request: BatchRequest, store: Store, owner: str) -> list[PlannedJ
 def paired(images: Sequence[File], companions: Sequence[File], part: str) -> list[File | None]:
     """For each image, the companion with its folder and stem, or else the only one with its stem."""
     by_key: dict[str, list[File]] = {}
+    whole_keys = {_pairing_keys(image)[0] for image in images}
     for companion in companions:
-        for key in set(_pairing_keys(companion)):
+        whole, stem = _pairing_keys(companion)
+        for key in {whole} if whole in whole_keys else {whole, stem}:  # `a/x` is not also the map of `b/x`
             by_key.setdefault(key, []).append(companion)
     matches = [next((by_key[key] for key in _pairing_keys(image) if key in by_key), []) for image in images]
     for image, found in zip(images, matches, strict=True):
