@@ -21,7 +21,7 @@ from texseg_workers.settings import WorkerSettings
 from texseg_workers.store import Store
 from texseg_workers.tickets import TICKET, celery_app, queue_name
 
-_BACKGROUND_NICENESS = 19
+_BACKGROUND_NICENESS = 10  # a tenth of a contended core: clicks stay quick, and batches still move
 _ORPHAN_SCAN_SECONDS = 3600
 
 
