@@ -4,12 +4,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
+import cv2
 import numpy as np
-from scipy import linalg
 
-from texseg.arrays import Bytes, Floats
-from texseg.features.cells import smooth
+from texseg.arrays import Array, Bools, Bytes, Doubles, Floats
+from texseg.features.cells import smooth, valid_cells
+from texseg.pipelines.learned.words import CELL
+from texseg.scene import Scene
 
+_RIDGE = 0.1
 _DRIFT_SIGMA = 1.5  # cells
 _MOST_CELLS = 8000  # for the covariance
 _LEAST_VARIANCE = 1e-4
@@ -62,14 +65,16 @@ class Textures:
         means = self.means + share * (other.means - self.means)
         return Textures(self.counts, means, (self.variances + other.variances) / 2, (self.drift + other.drift) / 2)
 
-    def weights(self, ridge: float) -> Floats:
-        """Shape (features + 1, classes), with the biases last. They give log likelihoods, but for a constant."""
+    def covariance(self, ridge: float = _RIDGE) -> Doubles:
+        """The drift, made safe to invert by adding `ridge` times as much again in features taken one by one."""
         variances = self.variances.astype(np.float64) + _LEAST_VARIANCE
         typical = max(float(np.mean(np.diag(self.drift) / variances)), 0.1)
-        centre = self.means[self.counts > 0].mean(axis=0, dtype=np.float64)
-        slopes = linalg.solve(
-            self.drift + np.diag(ridge * typical * variances), (self.means - centre).T, assume_a="pos"
-        )
+        return np.asarray(self.drift + np.diag(ridge * typical * variances))
+
+    def weights(self, ridge: float = _RIDGE) -> Floats:
+        """Shape (features + 1, classes), with the biases last. They give log likelihoods, but for a constant."""
+        centre = self.counts.astype(np.float64) @ self.means / max(self.counts.sum(), 1)
+        slopes = np.linalg.solve(self.covariance(ridge), (self.means - centre).T)
         biases = -np.einsum("kf,fk->k", self.means + centre, slopes) / 2
         return np.vstack([slopes, np.where(self.counts > 0, biases, _ABSENT)]).astype(np.float32)
 
@@ -78,3 +83,10 @@ def scores_of(features: Floats, weights: Floats) -> Floats:
     """Shape (rows, columns, classes)."""
     flat = features.reshape(-1, features.shape[2]) @ weights[:-1] + weights[-1]
     return np.asarray(flat.reshape(*features.shape[:2], -1), np.float32)
+
+
+def interior(cells: Array, scene: Scene) -> Bools:
+    """The valid cells that are far enough from any other label to show one texture alone."""
+    square = np.ones((5, 5), np.uint8)
+    inside = np.asarray(cv2.dilate(cells, square) == cv2.erode(cells, square))
+    return inside if scene.valid is None else inside & valid_cells(scene.valid, CELL)

@@ -70,11 +70,11 @@ class Network:
 
 def softmax(scores: Floats) -> Floats:
     """Probabilities from log probabilities along the last axis."""
-    by_class = np.moveaxis(scores, -1, 0).copy()  # NumPy reduces a short last axis slowly
+    by_class = scores.T.copy()  # NumPy reduces a short last axis slowly
     by_class -= by_class.max(axis=0)
     np.exp(np.maximum(by_class, -30, out=by_class), out=by_class)  # smaller numbers turn subnormal, which is slow
     by_class /= by_class.sum(axis=0)
-    return np.ascontiguousarray(np.moveaxis(by_class, 0, -1))
+    return np.ascontiguousarray(by_class.T)
 
 
 @kernel

@@ -8,17 +8,17 @@ from texseg import progress
 from texseg.arrays import Arrays
 from texseg.errors import InvalidModelError
 from texseg.pipelines.base import Example, Fit, Guidance, Labelling, Learner
-from texseg.pipelines.learned.marks import gather, plainness
+from texseg.pipelines.learned.marks import Accuracies, Marks
 from texseg.pipelines.learned.pixels import PixelModel
-from texseg.pipelines.learned.regions import RegionModel, Study
+from texseg.pipelines.learned.regions import RegionModel
 from texseg.pipelines.learned.spec import LearnedSpec
+from texseg.pipelines.learned.study import Study
 from texseg.pipelines.learned.training import fit_pixels
-from texseg.scene import Scene
+from texseg.scene import Scene, make_scene
 
-Accuracies = list[float | None]
-
-_PLAIN = 0.995  # classes that differ this plainly in colour need no smoothing, which would only erase particles
+_PLAIN, _NEARLY_PLAIN = 0.99, 0.9  # plain phases need no smoothing, which would only erase their particles
 _CONVINCING = 0.88  # mean held-out accuracy
+_TIE = 0.01
 _DOUBTFUL = 0.7  # held-out accuracy of one class
 _MOST_PIECES = 3  # for each class, in an image of wide regions
 _MOST_PIXELS_TO_ADAPT = 2_100_000  # adapting keeps every cell's features in memory
@@ -34,8 +34,10 @@ class Learned(Learner[LearnedSpec]):
         with progress.stage(0.5, 1):
             if isinstance(learnt, PixelModel):
                 labels, confidence = learnt.predict(scene)
+            elif adapts:
+                labels, confidence = learnt.label(self.spec.seed)
             else:
-                labels, confidence = learnt.label() if adapts else learnt.model().predict(scene, guidance.scribbles)
+                labels, confidence = learnt.model().predict(scene, guidance.scribbles)
         if guidance.scribbles is not None:
             np.copyto(labels, guidance.scribbles, where=guidance.scribbles > 0)
         return Labelling(
@@ -65,20 +67,35 @@ class Learned(Learner[LearnedSpec]):
     def _learn(
         self, examples: Sequence[Example], classes: int, image: Example | None = None
     ) -> tuple[Study | PixelModel, Accuracies]:
-        """Regions if the marks plainly show them, and otherwise whichever does better on held-out marks."""
-        marks = gather(examples, classes, self.rng)
-        if plainness(examples, marks, self.rng) >= _PLAIN:
-            return fit_pixels(examples, classes, self.rng)
-        with progress.stage(0, 0.4):
+        """The first model that convinces on held-out marks: plain phases, regions, or pixels in their surroundings."""
+        marks, tried = Marks.of(examples, classes, self.rng), list[tuple[Study | PixelModel, Accuracies]]()
+        sampled, plainness = all(example.is_sample for example in examples), marks.plainness(examples, self.rng)
+        if plainness >= (_PLAIN if sampled else _NEARLY_PLAIN):
+            with progress.stage(0, 0.2):
+                tried.append(fit_pixels(examples, marks, self.rng, plain=True))
+            if min(plainness, _mean(tried[0][1])) >= _PLAIN:
+                return tried[0]
+
+        with progress.stage(0.2, 0.5):
             study = Study(examples, marks, self.rng, image)
-        by_regions = study.held_out_accuracy()
-        if all(example.is_sample for example in examples):
-            return study, by_regions
-        if _mean(by_regions) >= _CONVINCING and (image is None or study.pieces() <= _MOST_PIECES * classes):
-            return study, by_regions
-        with progress.stage(0.4, 1):
-            network, by_pixels = fit_pixels(examples, classes, self.rng)
-        return (study, by_regions) if _mean(by_regions) > _mean(by_pixels) else (network, by_pixels)
+        accuracy = study.held_out_accuracy()
+        if sampled or (_mean(accuracy) >= _CONVINCING and (image is None or study.pieces() <= _MOST_PIECES * classes)):
+            return study, accuracy
+
+        with progress.stage(0.5, 1):
+            tried += [fit_pixels(examples, marks, self.rng, plain=False), (study, accuracy)]
+        best = max(_mean(accuracy) for _, accuracy in tried)
+        return next(outcome for outcome in tried if _mean(outcome[1]) >= best - _TIE)
+
+
+def warm_up() -> None:
+    """Reach both kinds of model, whichever a first request would choose."""
+    rng = np.random.default_rng(0)
+    scene = make_scene(rng.random((32, 32), np.float32))
+    example = Example(scene, np.repeat(np.array([1, 2], np.uint8), 512).reshape(scene.shape))
+    marks = Marks.of([example], 2, rng)
+    fit_pixels([example], marks, rng, plain=False)[0].predict(scene)
+    Study([example], marks, rng, example).label(0)
 
 
 def _kind(arrays: Arrays) -> type[PixelModel] | type[RegionModel]:

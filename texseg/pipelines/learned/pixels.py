@@ -13,9 +13,9 @@ from texseg.features.cells import cell_grid, labels_from_scores, smooth
 from texseg.kernels import kernel
 from texseg.pipelines.base import expect_shapes
 from texseg.pipelines.learned.network import Network, softmax
-from texseg.pipelines.learned.pyramid import LEVELS, Measure, Pyramid
+from texseg.pipelines.learned.pyramid import MOST_LEVELS, Measure, Pyramid
 from texseg.scene import Scene
-from texseg.tiling import Tile, map_tiles
+from texseg.tiling import Tile, in_cells, map_tiles
 
 MOST_AXES = 8
 
@@ -44,16 +44,20 @@ class PixelModel:
     @staticmethod
     def check(arrays: Arrays, classes: int, channels: int) -> None:
         axes = min(channels, MOST_AXES)
-        features = LEVELS * (Measure.VALUE + axes) + 1
-        expect_shapes(arrays, axes=(channels + 1, axes), scaling=(4, features), layer0=(features + 1, "units"))
+        expect_shapes(arrays, axes=(channels + 1, axes), scaling=(4, "levels", Measure.VALUE + axes))
+        expect_shapes(arrays, layer0=(arrays["scaling"][0].size + 1, "units"))
         expect_shapes(arrays, layer1=(arrays["layer0"].shape[1] + 1, "units"))
         expect_shapes(arrays, layer2=(arrays["layer1"].shape[1] + 1, classes))
-        if max(arrays["layer1"].shape) > _MOST_UNITS:
+        if max(arrays["layer1"].shape) > _MOST_UNITS or arrays["scaling"].shape[1] > MOST_LEVELS:
             raise InvalidModelError("the model's network is larger than any that texseg makes; fit it again")
 
     @property
     def classes(self) -> int:
         return int(self.network.layers[-1].shape[1])
+
+    @property
+    def levels(self) -> int:
+        return int(self.scaling.shape[1])
 
     def arrays(self) -> Arrays:
         layers = {f"layer{depth}": layer for depth, layer in enumerate(self.network.layers)}
@@ -65,7 +69,7 @@ class PixelModel:
     def predict(self, scene: Scene) -> tuple[Bytes, Floats]:
         """Each pixel's class, from 1, and each cell's confidence."""
         with progress.stage(0, 0.2):
-            pyramid = Pyramid(scene, self.axes)
+            pyramid = Pyramid(scene, self.axes, self.levels)
         cover = pyramid.tiles(align=_CELL)
         chances = np.empty((*cell_grid(scene.shape, _CELL), self.classes), np.float32)
 
@@ -73,7 +77,7 @@ class PixelModel:
             centres = (np.arange(span.start, span.stop, _CELL) + _CELL // 2 for span in tile.core)
             ys, xs = np.meshgrid(*map(np.minimum, centres, np.subtract(scene.shape, 1)), indexing="ij")
             scores = self._scores_at(pyramid, tile, ys.ravel(), xs.ravel())
-            chances[_in_cells(tile)] = softmax(scores).reshape(*ys.shape, -1)
+            chances[in_cells(tile.core, _CELL)] = softmax(scores).reshape(*ys.shape, -1)
 
         with progress.stage(0.2, 0.6):
             map_tiles(score_centres, cover)
@@ -86,7 +90,7 @@ class PixelModel:
         labels, doubtful = labels_from_scores(chances, scene.shape, _CELL), _in_doubt(winners, confidence)
 
         def score_doubtful(tile: Tile) -> None:
-            pixels = doubtful[_in_cells(tile)].repeat(_CELL, axis=0).repeat(_CELL, axis=1)
+            pixels = doubtful[in_cells(tile.core, _CELL)].repeat(_CELL, axis=0).repeat(_CELL, axis=1)
             ys, xs = np.nonzero(pixels[tuple(slice(span.stop - span.start) for span in tile.core)])
             if len(ys):
                 ys, xs = ys + tile.core[0].start, xs + tile.core[1].start
@@ -103,42 +107,48 @@ class PixelModel:
         return np.concatenate([self.scores(pyramid.at(tile, finest, ys[run], xs[run])) for run in runs])
 
 
-def _in_cells(tile: Tile) -> tuple[slice, ...]:
-    return tuple(slice(span.start // _CELL, -(-span.stop // _CELL)) for span in tile.core)
-
-
 def _in_doubt(winners: Array, confidence: Floats) -> Bools:
     cells, cross = winners.astype(np.uint8), cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
     return np.asarray((cv2.dilate(cells, cross) != cv2.erode(cells, cross)) | (confidence < _SURE))
 
 
+def standardise(features: Floats, scaling: Floats) -> Floats:
+    """Scale `features` in place, into one row for each pixel."""
+    rows = features.reshape(len(features), scaling[0].size)
+    _standardise(rows, scaling.reshape(4, -1))
+    return rows
+
+
 @kernel
 def encode(measures: Floats) -> Floats:
-    """Features from `Pyramid` measures: each is taken relative to the contrast around, and its long tails drawn in."""
+    """Features from `Pyramid` measures, in the same shape. A square root draws in their long tails.
+
+    The values around a pixel are taken relative to its own, and all is partly evened out by the contrast far around.
+    """
     points, levels, count = measures.shape
     value = Measure.VALUE.value
-    features = np.empty((points, levels * count + 1), np.float32)
+    own_place = min(1, levels - 1) * count + value
+    features = np.empty_like(measures)
     for point in range(points):
-        given, out = measures[point].reshape(-1), features[point]
-        contrast = np.sqrt(given[(levels - 1) * count + Measure.DEVIATION.value] + np.float32(_CONTRAST_FLOOR))
-        gain, own = np.float32(1) / contrast, given[count + value]
+        given, out = measures[point].reshape(-1), features[point].reshape(-1)
+        contrast = measures[point, levels - 1, Measure.DEVIATION.value] + np.float32(_CONTRAST_FLOOR)
+        gain = np.float32(1 / np.sqrt(contrast) if levels > 1 else 1)
         for i in range(len(given)):
             out[i] = np.copysign(np.sqrt(abs(given[i]) * gain), given[i])
         for start in range(0, len(given), count):
-            step = given[start + value] - own
+            step = given[start + value] - given[own_place]
             out[start + value] = np.copysign(np.sqrt(abs(step) * gain), step)
             for colour in range(start + value + 1, start + count):
                 out[colour] = given[colour]
-        out[count + value], out[-1] = own, contrast
+        out[own_place] = given[own_place]
     return features
 
 
 @kernel
-def standardise(features: Floats, scaling: Floats) -> Floats:
-    """Scale `features` in place. A value beyond any in training counts as the nearest that was seen."""
+def _standardise(rows: Floats, scaling: Floats) -> None:
+    """A value beyond any in training counts as the nearest that was seen."""
     least, greatest, mean, factor = scaling[0], scaling[1], scaling[2], scaling[3]
-    for point in range(len(features)):
-        row = features[point]
+    for point in range(len(rows)):
+        row = rows[point]
         for i in range(len(row)):
             row[i] = (min(max(row[i], least[i]), greatest[i]) - mean[i]) * factor[i]
-    return features

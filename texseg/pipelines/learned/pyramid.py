@@ -11,12 +11,13 @@ import numpy as np
 from texseg.arrays import Array, Floats
 from texseg.kernels import kernel
 from texseg.scene import Scene
-from texseg.tiling import Tile, map_tiles, tiles
+from texseg.tiling import Tile, in_cells, map_tiles, tiles
 
-LEVELS = 8
+MOST_LEVELS = 8
+GRAIN_LEVEL = 2
+"""Coarser levels average the detail of this one as their grain, and that of level 0 as their noise."""
 
 _DISC = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5))
-_GRAIN_LEVEL = 2
 _TILE_SIDE, _TILE_MARGIN = 384, 8
 
 
@@ -45,23 +46,19 @@ class Pyramid:
     The finest level would not fit in memory, so it is made a tile at a time.
     """
 
-    def __init__(self, scene: Scene, axes: Floats) -> None:
+    def __init__(self, scene: Scene, axes: Floats, levels: int) -> None:
         self.scene, self.axes = scene, axes
         height, width = scene.shape
         planes = np.empty((3 + axes.shape[1], -(-height // 2), -(-width // 2)), np.float32)
 
         def halve(tile: Tile) -> None:
-            core, inner = (
-                tuple(slice(span.start // 2, -(-span.stop // 2)) for span in window)
-                for window in (tile.core, tile.inner)
-            )
             for half, plane in zip(planes, self._planes(tile), strict=True):
-                half[core] = cv2.pyrDown(plane)[inner]
+                half[in_cells(tile.core, 2)] = cv2.pyrDown(plane)[in_cells(tile.inner, 2)]
 
         map_tiles(halve, self.tiles())
         self.coarse, current = [], list(planes)
-        for level in range(1, LEVELS):
-            if level <= _GRAIN_LEVEL:
+        for level in range(1, levels):
+            if level <= GRAIN_LEVEL:
                 current[2] = cv2.absdiff(current[3], _blur(current[3]))
             self.coarse.append(_measures(current))
             current = [cv2.pyrDown(plane) for plane in current]
@@ -74,26 +71,40 @@ class Pyramid:
 
     def at(self, tile: Tile, finest: Floats, ys: Array, xs: Array) -> Floats:
         """The measures at pixels of the scene that lie in `tile`, of shape (pixels, levels, measures)."""
-        found = np.empty((len(ys), LEVELS, finest.shape[2]), np.float32)
+        found = np.empty((len(ys), 1 + len(self.coarse), finest.shape[2]), np.float32)
         found[:, 0] = finest[ys - tile.padded[0].start, xs - tile.padded[1].start]
+        ys, xs = ys.astype(np.int32), xs.astype(np.int32)
         for level, measures in enumerate(self.coarse, 1):
-            _interpolate(measures, level, ys.astype(np.int32), xs.astype(np.int32), found)
+            _interpolate(measures, level, ys, xs, found)
+        return found
+
+    def anywhere(self, ys: Array, xs: Array) -> Floats:
+        """As `at`, for pixels in any tile."""
+        found = np.empty((len(ys), 1 + len(self.coarse), Measure.VALUE + self.axes.shape[1]), np.float32)
+        for tile in self.tiles():
+            rows, columns = tile.core
+            inside = (rows.start <= ys) & (ys < rows.stop) & (columns.start <= xs) & (xs < columns.stop)
+            if inside.any():
+                found[inside] = self.at(tile, self.finest(tile), ys[inside], xs[inside])
         return found
 
     def _planes(self, tile: Tile) -> list[Array]:
         """What is averaged from level to level: the squared value, noise, grain, and then the value on each axis."""
         unit = self.scene.unit(tile.padded)
-        values = [np.dot(unit, axis[:-1]) + axis[-1] for axis in self.axes.T]
+        values = self.axes[:-1].T @ unit.reshape(-1, unit.shape[2]).T + self.axes[-1, :, None]
+        values = values.reshape(-1, *unit.shape[:2])
         detail = cv2.absdiff(values[0], _blur(values[0]))
         return [values[0] * values[0], detail, detail, *values]
 
 
-def _blur(plane: Array) -> Array:
-    return cv2.GaussianBlur(plane, (5, 5), 0.9)
+def _blur(plane: Array, out: Array | None = None) -> Array:
+    return cv2.GaussianBlur(plane, (5, 5), 0.9, out)
 
 
 def _measures(planes: list[Array]) -> Floats:
-    blurred = np.stack([_blur(plane) for plane in planes])
+    blurred = np.empty((len(planes), *planes[0].shape), np.float32)
+    for plane, out in zip(planes, blurred, strict=True):
+        _blur(plane, out)
     dilated, eroded = cv2.dilate(blurred[3], _DISC), cv2.erode(blurred[3], _DISC)
     return _interleave(blurred, np.stack([dilated, eroded, cv2.erode(dilated, _DISC), cv2.dilate(eroded, _DISC)]))
 

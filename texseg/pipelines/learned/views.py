@@ -16,9 +16,9 @@ _SIDE = 80
 _ABREAST = 3
 _VIEWS_IN_ALL, _FEWEST_ROWS, _MOST_ROWS = 100, 2, 5
 
-# Standard deviations of the changes; all but the turn are of logarithms.
-_TURN = 5.0  # degrees
-_ZOOM, _SHARPNESS, _CONTRAST, _GAMMA = 0.1, 0.5, 0.12, 0.2
+# Standard deviations of the changes from one window to the next.
+_TURN = 6.0  # degrees
+_ZOOM, _SHARPNESS, _CONTRAST, _EXPOSURE, _CAST, _GAMMA = 0.1, 0.5, 0.12, 0.25, 0.04, 0.2
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Sheet:
 
 
 def whole(example: Example, index: int) -> Sheet:
-    cells = cell_marks(np.zeros(example.scene.shape, np.uint8) if example.marks is None else example.marks)
+    cells = cell_marks(marks_of(example))
     origins = np.stack([np.full(cells.shape, index), *CELL * np.indices(cells.shape)]).astype(np.int32)
     return Sheet(example.scene.unit(), cells, origins)
 
@@ -43,12 +43,12 @@ def cell_marks(marks: Bytes) -> Bytes:
     return np.array(cv2.dilate(marks, np.ones((CELL, CELL), np.uint8), anchor=(0, 0))[::CELL, ::CELL], np.uint8)
 
 
-def views(examples: Sequence[Example], marks: Marks, chosen: Array, rng: np.random.Generator) -> Sheet:
-    """Windows around some of the `chosen` marks, side by side."""
-    rows = int(np.clip(_VIEWS_IN_ALL // (_ABREAST * len(marks.counts)), _FEWEST_ROWS, _MOST_ROWS))
+def views(examples: Sequence[Example], marks: Marks, rng: np.random.Generator) -> Sheet:
+    """Windows around some of the `marks`, side by side."""
+    rows = int(np.clip(_VIEWS_IN_ALL // (_ABREAST * marks.class_count), _FEWEST_ROWS, _MOST_ROWS))
     # The marks are in reading order, so even steps spread the windows out.
-    centres = np.sort(chosen)[((np.arange(rows * _ABREAST) + 0.5) * len(chosen) / (rows * _ABREAST)).astype(np.intp)]
-    found = [_view(examples, marks.examples[at], marks.ys[at], marks.xs[at], rng) for at in centres]
+    steps = (np.arange(rows * _ABREAST) + 0.5) * len(marks.classes) / (rows * _ABREAST)
+    found = [_view(examples[index], index, y, x, rng) for index, y, x in marks.places[:, steps.astype(np.intp)].T]
     grid = [found[start : start + _ABREAST] for start in range(0, len(found), _ABREAST)]
     return Sheet(
         np.vstack([np.hstack([view.unit for view in row]) for row in grid]),
@@ -57,8 +57,8 @@ def views(examples: Sequence[Example], marks: Marks, chosen: Array, rng: np.rand
     )
 
 
-def _view(examples: Sequence[Example], index: int, y: int, x: int, rng: np.random.Generator) -> Sheet:
-    scene = examples[index].scene
+def _view(example: Example, index: int, y: int, x: int, rng: np.random.Generator) -> Sheet:
+    scene = example.scene
     # A window stays inside its image if it can, since a mirror would turn a slanting texture the other way.
     centre = [
         min(max(at, _SIDE // 2), max(length - _SIDE // 2, length // 2)) for at, length in zip((y, x), scene.shape)
@@ -73,7 +73,7 @@ def _view(examples: Sequence[Example], index: int, y: int, x: int, rng: np.rando
         return cv2.warpAffine(plane, matrix, (_SIDE, _SIDE), flags=flags, borderMode=cv2.BORDER_REFLECT)
 
     unit = np.dstack([warped(plane, cv2.INTER_CUBIC) for plane in cv2.split(scene.unit(window))])
-    marks = cell_marks(warped(marks_of(examples[index])[window], cv2.INTER_NEAREST))
+    marks = cell_marks(warped(marks_of(example)[window], cv2.INTER_NEAREST))
     rows, columns = CELL * np.indices(marks.shape)
     xs, ys = np.tensordot(matrix, [columns, rows, np.ones_like(rows)], axes=1)
     origins = np.stack([np.full(marks.shape, index), np.abs(ys + top), np.abs(xs + left)]).astype(np.int32)
@@ -84,4 +84,5 @@ def _relit(unit: Floats, rng: np.random.Generator) -> Floats:
     detail = unit - cv2.GaussianBlur(unit, (5, 5), 1).reshape(unit.shape)
     sharpened, mean = unit + _SHARPNESS * rng.normal() * detail, unit.mean()
     stretched = (sharpened - mean) * math.exp(_CONTRAST * rng.normal()) + mean
+    stretched *= np.exp(_EXPOSURE * rng.normal() + _CAST * rng.normal(size=unit.shape[2])).astype(np.float32)
     return np.asarray(stretched.clip(0, 1) ** math.exp(_GAMMA * rng.normal()), np.float32)
