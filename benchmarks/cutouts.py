@@ -67,11 +67,12 @@ def drawings(count: int) -> Iterator[Photo]:
         height, width = (int(side) for side in rng.uniform(48, 300) * rng.uniform(1, 1.4, 2))
         rows, columns = np.mgrid[:height, :width]
         relief = cv2.resize(rng.random((5, 5)), (width, height), interpolation=cv2.INTER_CUBIC) * rng.uniform(0, 0.4)
-        relief += np.hypot(rows / height - rng.uniform(0.3, 0.7), columns / width - rng.uniform(0.3, 0.7))
-        blob = relief < np.quantile(relief, rng.uniform(0.15, 0.7) ** 2)
+        middle = 0.5 + rng.uniform(-1, 1, 2) * rng.choice([0.15, 0.6])
+        relief += np.hypot(rows / height - middle[0], columns / width - middle[1])
+        blob = relief < np.quantile(relief, rng.uniform(0.2, 0.75) ** 2)
         shades, turn = rng.uniform(40, 215, (2, 3)), rng.uniform(0, np.pi) + blob * np.pi / 2
-        stripes = 40 * np.sin((rows * np.cos(turn) + columns * np.sin(turn)) * rng.uniform(0.6, 1.5))
-        image = shades[0] + stripes[..., None] if rng.random() < 0.25 else shades[blob.astype(int)]
+        stripes = rng.uniform(20, 100) * np.sin((rows * np.cos(turn) + columns * np.sin(turn)) * rng.uniform(0.6, 1.5))
+        image = shades[0] + stripes[..., None] if rng.random() < 0.35 else shades[blob.astype(int)]
         image = image + rng.normal(0, rng.choice([0, 0, 3, 10]), image.shape)
         image = image[..., : rng.choice([1, 3])].clip(0, 255).astype(np.uint8)
         yield Photo(image, [blob.astype(np.uint8)], [marked(image, _with_undecided_rim(blob), rng)])

@@ -21,13 +21,12 @@ from texseg.pipelines.graphcut.cues import evidence_for
 from texseg.pipelines.graphcut.outline import pyramid
 from texseg.pipelines.graphcut.seeds import Seeds
 from texseg.pipelines.graphcut.spec import GraphcutSpec
-from texseg.pipelines.graphcut.survey import Survey
+from texseg.pipelines.graphcut.survey import Survey, divide
 from texseg.scene import make_scene
 from texseg.superpixels.colours import colours
-from texseg.superpixels.slic import slic
 
 SETS = ["grabcut", "bsds500", "prague"]
-DRAWINGS = 30
+DRAWINGS = 40
 ROUNDS = 3
 SAMPLED = 500
 DEFAULTS = GraphcutSpec()
@@ -103,7 +102,7 @@ def regress(samples: list[tuple[dict, np.ndarray, np.ndarray]]) -> weights.Weigh
 
 def border_sample(photo: Reduced) -> tuple[dict, np.ndarray, np.ndarray]:
     """Outlines are few, so they count for more than other borders."""
-    regions = slic(photo.colours, DEFAULTS.superpixels, DEFAULTS.compactness)
+    regions = divide(photo.colours, DEFAULTS.superpixels, DEFAULTS.compactness)
     borders, drawn = region_graph(regions, diagonal=0), []
     for labels in photo.maps:
         votes = np.bincount((256 * regions + photo.shrunk(labels)).ravel(), minlength=256 * (regions.max() + 1))

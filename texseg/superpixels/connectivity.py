@@ -7,6 +7,7 @@ from texseg.kernels import inlined, kernel
 
 _SMALLEST = 0.1
 """A piece under this share of the mean area never stands alone."""
+_MAIN_PIECE = 2
 _AREA = 3  # the column of a table of totals that follows the sums of colour
 
 
@@ -18,11 +19,25 @@ def connect(labels: Ints, colours: Bytes, count: int) -> Ints:
     starts, pieces, touching = _split(labels)
     totals = _sum_colours(colours.reshape(-1, 3), starts, pieces)
     areas = totals[:, _AREA]
-    largest = np.argpartition(-areas, min(count, len(areas)) - 1)[:count]
+    merits = _favouring_main_pieces(areas, labels.take(starts[:-1]), pieces)
+    largest = np.argpartition(-merits, min(count, len(areas)) - 1)[:count]
     kept = np.zeros(len(areas), np.bool_)
     kept[largest] = areas[largest] >= min(_SMALLEST * labels.size / count, areas.max())
     _paint(labels.reshape(-1), starts, _absorb(totals, pieces[touching], kept)[pieces])
     return labels
+
+
+def _favouring_main_pieces(areas: Floats, clusters: Ints, pieces: Ints) -> Floats:
+    """The areas, raised for one largest piece of each cluster: where texture cuts all up, those kept are then spread.
+
+    `clusters` and `pieces` say which each run is in.
+    """
+    most, run_areas = np.zeros(clusters.max() + 1, np.float32), areas.take(pieces)
+    np.maximum.at(most, clusters, run_areas)
+    runs = np.flatnonzero(run_areas == most.take(clusters))
+    merits = areas.copy()
+    merits[pieces[runs[np.unique(clusters[runs], return_index=True)[1]]]] *= _MAIN_PIECE
+    return merits
 
 
 @inlined

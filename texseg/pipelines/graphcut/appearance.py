@@ -15,6 +15,8 @@ _OCTAVES = 3
 _GRAIN_FLOOR = 0.5
 """Contrast below this many grey levels a pixel counts as no texture."""
 _COLOUR_WORDS = 96
+_VAGUENESS = 1
+"""Words nearer than this share their points, so that a plain image has no needless distinctions."""
 _SAMPLED = 1000
 _WORD_SCALE = np.array([0.6, PER_LAB_UNIT, PER_LAB_UNIT], np.float32)
 """Lightness counts for less than hue in naming a colour, since shading changes it within one object."""
@@ -63,7 +65,7 @@ def soft_words(points: Floats, words: int) -> Floats:
     """How much each point belongs to each of about `words` clusters."""
     distances = squared_distances(points, _vocabulary(points, words))
     least = distances.min(axis=1, keepdims=True)
-    shares = np.exp(np.maximum((least - distances) / (1.25 * least.mean() + np.float32(1e-3)), -20))
+    shares = np.exp(np.maximum((least - distances) / (least.mean() + _VAGUENESS), -20))
     return np.ascontiguousarray(shares / shares.sum(axis=1, keepdims=True), np.float32)
 
 
@@ -72,7 +74,7 @@ def word_odds(shares: Floats, areas: Floats, of_object: Array, of_background: Ar
 
     Each superpixel counts towards the two by the given amounts, and `doubt` of the whole image is added to both.
     """
-    counts = (np.stack([of_object, of_background, np.ones_like(areas)]) * areas).astype(np.float32) @ shares
+    counts = np.array([(areas * amount).astype(np.float32) @ shares for amount in (of_object, of_background, 1)])
     in_object, in_background, overall = counts / (counts.sum(axis=1, keepdims=True) + np.float32(1e-6))
     floor = doubt * overall + np.float32(1e-7)
     return np.asarray(np.log((in_object + floor) / (in_background + floor)), np.float32)
@@ -87,7 +89,8 @@ def _contrasts(lightness: Floats) -> Floats:
     across, down = (cv2.Sobel(lightness, -1, dx, 1 - dx, scale=1 / 8) for dx in (1, 0))
     spots = cv2.Laplacian(lightness, -1, scale=1 / 4)
     diagonals = (cv2.addWeighted(across, 0.5**0.5, down, sign * 0.5**0.5, 0) for sign in (1, -1))
-    return np.asarray(np.abs(cv2.merge([across, down, *diagonals, spots])), np.float32)
+    # The blur keeps a superpixel that lies along one stripe like the one that lies along the next.
+    return np.asarray(cv2.blur(np.abs(cv2.merge([across, down, *diagonals, spots])), (3, 3)), np.float32)
 
 
 @kernel

@@ -19,6 +19,8 @@ _STEP, _FARTHEST = 0.02, 50
 """Distances that count as next to nothing and as out of reach: in sides of the image, or in outlines crossed."""
 _FRAME_LEAD = 0.2
 """The frame is probably background, so it counts as a mark that is this much farther away."""
+_SAME_SURFACE = 0.15
+"""Unless it is this near an object mark."""
 _SURROUNDINGS = 0.2
 """What is this near an object mark, in sides of the image, and unlike the background, is likely object too."""
 _FEW_MARKS = 5
@@ -87,12 +89,14 @@ class FromMarks(Evidence):
         return self._paths(self.survey.straight, self.seeds.object)
 
     def from_marks(self) -> Cues:
-        survey, shown, hidden, frame = self.survey, self.seeds.object, self.seeds.background, self.survey.frame
-        to_object, to_marks, to_frame = (self._paths(survey.geodesic, x).lengths for x in (shown, hidden, frame))
+        survey, shown, hidden = self.survey, self.seeds.object, self.seeds.background
+        to_object = self._paths(survey.geodesic, shown).lengths
+        frame = survey.frame & (to_object > _SAME_SURFACE)
+        to_marks, to_frame = (self._paths(survey.geodesic, x).lengths for x in (hidden, frame))
         to_background = np.minimum(to_marks, to_frame + _FRAME_LEAD)
         clear_of_marks, clear_of_frame = (self._rays.lengths[x].mean() if x.any() else 1 for x in (hidden, frame))
         walker = settle(survey.bonds.arcs(survey.count), 100 * (shown | hidden) + 0.015 * frame + 1e-5, shown, 100)
-        unlikely = hidden / max(hidden.sum(), 1) + 0.6 * frame / frame.sum()
+        unlikely = hidden / max(hidden.sum(), 1) + 0.6 * frame / max(frame.sum(), 1)
         return {
             **self._likeness("marked", shown, unlikely, doubt=0.3),
             **self._likeness(

@@ -4,7 +4,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from texseg.arrays import Arrays, Bytes, Floats
+from texseg.arrays import Arrays, Bools, Bytes, Floats
 from texseg.labelling.maxflow import min_cut
 from texseg.pipelines.base import Guidance, Labelling, Pipeline
 from texseg.pipelines.graphcut.appearance import word_odds
@@ -55,7 +55,7 @@ class Graphcut(Pipeline[GraphcutSpec]):
         survey, weight = Survey.restore(prepared), self.spec.boundary_weight
         seeds = Seeds.of(marks, survey)
         odds = seeds.fixed(evidence_for(survey, seeds).weigh())
-        chosen = min_cut(survey.bonds, -odds * survey.areas * np.float32(_ODDS_PER_K / max(weight, 1e-3)))
+        chosen = _choose(survey, odds, weight)
         coarse, confidence = survey.painted(chosen), probability(np.where(chosen, odds, -odds)).take(survey.regions)
 
         if may_zoom and (window := _close_up(marks, coarse)):
@@ -67,6 +67,20 @@ class Graphcut(Pipeline[GraphcutSpec]):
         outliner = Outliner(survey.palette, word_odds(survey.colour, survey.areas, chosen, ~chosen, 0.05), weight)
         copies = [prepared[name] for name in sorted(prepared) if name.startswith("copy")]
         return outliner.trace(coarse, marks, copies, scene), confidence
+
+
+def _choose(survey: Survey, odds: Floats, boundary_weight: float) -> Bools:
+    """The superpixels of the object. The less sure the odds, the more are taken, so that one click is not left a speck.
+
+    If the best overlap (IoU) to be expected is J, a superpixel adds to it once its odds pass J to 1. Fitted odds are
+    too sure of themselves, so the threshold is J², and the price of the outline falls as much.
+    """
+    order = np.argsort(-odds)
+    areas, belief = survey.areas[order], probability(odds[order])
+    hits, misses = np.cumsum(areas * belief), np.cumsum(areas * (1 - belief))
+    threshold = max(float(np.max(hits / (hits[-1] + misses + 1e-6))), 0.1) ** 2
+    price = max(boundary_weight / _ODDS_PER_K * threshold, 1e-4)
+    return min_cut(survey.bonds, (math.log(threshold) - odds) * survey.areas / price)
 
 
 def _close_up(marks: Marks, coarse: Bytes) -> Window | None:

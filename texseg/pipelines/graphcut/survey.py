@@ -15,10 +15,16 @@ from texseg.pipelines.graphcut.weights import log_odds, probability, tables
 from texseg.superpixels.slic import slic
 from texseg.superpixels.walks import diffuse
 
+_MIN_AREA, _FEWEST = 32, 64
 _COLOUR_UNIT = 12
 """The difference in colour that matters as much as a factor of e in contrast."""
 _PLACE_UNIT = 1 / 16
 """And the distance that does, as a share of the image's side."""
+
+
+def divide(colours: Bytes, superpixels: int, compactness: float) -> Ints:
+    """A small image gets fewer superpixels, since one of only a few pixels shows no texture."""
+    return slic(colours, min(superpixels, max(colours[..., 0].size // _MIN_AREA, _FEWEST)), compactness)
 
 
 @dataclass(frozen=True)
@@ -47,7 +53,7 @@ class Survey:
 
     @classmethod
     def of(cls, colours: Bytes, valid: Bools | None, superpixels: int, compactness: float) -> Self:
-        regions = slic(colours, superpixels, compactness)
+        regions = divide(colours, superpixels, compactness)
         looks, borders = Appearance.of(colours, regions), region_graph(regions, diagonal=0)
         count, area = len(looks.areas), looks.areas.mean()
         outlines = log_odds(border_cues(colours, regions, looks, borders), tables()["borders"][0])
