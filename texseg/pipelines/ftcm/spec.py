@@ -5,7 +5,7 @@ from pydantic import Field, model_validator
 from texseg.errors import LimitError
 from texseg.pipelines.spec import BaseSpec
 
-_MOST_WORK = 300_000_000  # vectors coded with 3 of 200 atoms: about three minutes on one core
+_MOST_WORK = 300_000_000  # vectors coded with up to 3 of 200 atoms: about three minutes on one core
 _RLS_WORK = 4  # what refitting after every block adds, with 200 atoms
 
 
@@ -37,7 +37,7 @@ class FtcmSpec(BaseSpec):
         "star", description="The pixels of the 5×5 block that make a vector: 17 in a star, 13 in a diamond, or all 25."
     )
     atoms: int = Field(200, ge=1, le=512, description="The size of each dictionary. Time grows in proportion.")
-    sparsity: int = Field(3, ge=1, le=8, description="The atoms that add up to one vector.")
+    sparsity: int = Field(2, ge=1, le=8, description="The atoms that add up to one vector.")
     vectors: int = Field(12_000, ge=100, le=100_000, description="The most training vectors for each class.")
     rounds: int = Field(6, ge=1, le=100, description="Passes over the training vectors.")
 

@@ -17,7 +17,8 @@ _OFFSETS = {
     "star": [(down, across) for down, across in _SQUARE if abs(down) + abs(across) != 3],
     "diamond": [(down, across) for down, across in _SQUARE if abs(down) + abs(across) <= 2],
 }
-_KEPT_MEAN = 0.3  # the share of a window's brightness that stays: all of it would make the atoms nearly parallel
+_MID_GREY = 0.5  # brightness counts from here: from black, all atoms would be nearly parallel
+_KEPT_MEAN = 0.5  # the share of a window's mean that stays, since lighting changes it more than texture does
 _COLOUR_WEIGHT = 1.5
 _CONSTANT = 0.1  # a sparse model fits x and 2x alike; beside a constant entry, they differ
 
@@ -39,7 +40,7 @@ class Window(NamedTuple):
         colour = np.tile(hues * _COLOUR_WEIGHT / count, (count, 1))  # one pixel's own is mostly noise
         projection = np.hstack([brightness, colour, np.zeros((count * channels, 1))]).astype(np.float32)
         shift = np.zeros(projection.shape[1], np.float32)
-        shift[-1] = _CONSTANT
+        shift[:count], shift[-1] = -_KEPT_MEAN * _MID_GREY, _CONSTANT
         return cls(offsets, projection, shift)
 
     def at(self, scene: Scene, pixels: Array) -> Floats:
