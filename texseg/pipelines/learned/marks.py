@@ -89,8 +89,8 @@ class Marks:
         members = (np.flatnonzero(self.classes == k) for k in range(self.class_count))
         few = self[np.concatenate([rng.permutation(each)[:_COMPARED] for each in members])]
         squares = (replace(few, places=few.places + np.reshape(step, (3, 1))) for step in np.ndindex(1, 2, 2))
-        colours = sum(corner.colours(examples) for corner in squares)
-        nearest = KDTree(colours).query(colours, _NEIGHBOURS + 1)[1][:, 1:]
+        colours = np.mean([corner.colours(examples) for corner in squares], axis=0)
+        nearest = np.asarray(KDTree(colours).query(colours, _NEIGHBOURS + 1)[1])[:, 1:]
         return float(np.mean(few.classes[nearest] == few.classes[:, None]))
 
 

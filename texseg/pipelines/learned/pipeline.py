@@ -35,7 +35,7 @@ class Learned(Learner[LearnedSpec]):
             if isinstance(learnt, PixelModel):
                 labels, confidence = learnt.predict(scene)
             elif adapts:
-                labels, confidence = learnt.label(self.spec.seed)
+                labels, confidence = learnt.label()
             else:
                 labels, confidence = learnt.model().predict(scene, guidance.scribbles)
         if guidance.scribbles is not None:
@@ -95,7 +95,7 @@ def warm_up() -> None:
     example = Example(scene, np.repeat(np.array([1, 2], np.uint8), 512).reshape(scene.shape))
     marks = Marks.of([example], 2, rng)
     fit_pixels([example], marks, rng, plain=False)[0].predict(scene)
-    Study([example], marks, rng, example).label(0)
+    Study([example], marks, rng, example).label()
 
 
 def _kind(arrays: Arrays) -> type[PixelModel] | type[RegionModel]:

@@ -32,7 +32,8 @@ class Study:
         # The image's own marks need no altered views: they are seen in the very light in which they will be used.
         elsewhere = np.array([image is None or example.is_sample for example in examples])[marks.places[0]]
         by_class = (elsewhere & (marks.classes == k) for k in range(self.classes))
-        self.sheets = [views(examples, marks[chosen], rng) for chosen in by_class if chosen.any()]
+        self.seed = int(rng.integers(2**32))
+        self.sheets = [views(examples, marks[chosen], self.seed) for chosen in by_class if chosen.any()]
         if image is not None:
             self.sheets.append(whole(image, len(examples)))
         self.vocabulary = Vocabulary.learn([sheet.unit for sheet in self.sheets], rng)
@@ -50,11 +51,13 @@ class Study:
         origins = np.hstack([sheet.origins.reshape(3, -1) for sheet in self.sheets])
         cells, held = Marks(origins, given.astype(np.int32) - 1, self.marks.totals), given > 0
         held[given > 0] = cells[given > 0].held_out()
-        parts = np.split(given * ~held, np.cumsum([sheet.marks.size for sheet in self.sheets])[:-1])
-        kept = [part.reshape(sheet.marks.shape) for part, sheet in zip(parts, self.sheets, strict=True)]
+        parts = np.split(held, np.cumsum([sheet.marks.size for sheet in self.sheets])[:-1])
+        hidden = [part.reshape(sheet.marks.shape) for part, sheet in zip(parts, self.sheets, strict=True)]
+        kept = [sheet.marks * ~out for sheet, out in zip(self.sheets, hidden, strict=True)]
         weights = self._textures(kept).weights()
         costs = [costs_of(scores_of(page.features, weights)) for page in self.pages]
-        found = [pooled(each) for each in costs]
+        # Cells that were learnt from would vouch for their neighbours.
+        found = [pooled(each * (marks == 0)[..., None]) for each, marks in zip(costs, kept, strict=True)]
         if self.image is not None and kept[-1].any():
             found[-1] = smoothed(costs[-1], kept[-1], SMOOTHNESS)
         return cells[held].accuracies(np.concatenate([each.ravel() for each in found])[held])
@@ -64,13 +67,13 @@ class Study:
         cells = smoothed(self._first_costs, self.sheets[-1].marks, SMOOTHNESS)
         return sum(cv2.connectedComponents((cells == k).view(np.uint8))[0] - 1 for k in range(self.classes))
 
-    def label(self, seed: int) -> tuple[Bytes, Floats]:
+    def label(self) -> tuple[Bytes, Floats]:
         """As `RegionModel.predict`, but learning each class again from the regions that it is found to have."""
         assert self.image is not None
         scene, page, marks = self.image.scene, self.pages[-1], self.sheets[-1].marks
         cells = smoothed(self._first_costs, marks, _FIRST_SMOOTHNESS)
         if not marks.any():
-            cells = renamed(scene, page, cells, self.textures, seed)
+            cells = renamed(scene, page, cells, self.textures, self.seed)
         for smoothness in _LATER_SMOOTHNESS:
             found = Textures.of([(page, np.where(marks, marks, (cells + 1) * interior(cells, scene)))], self.classes)
             weights = self.textures.towards(found, _PRIOR_CELLS).weights(_ADAPTED_RIDGE)

@@ -43,8 +43,12 @@ def cell_marks(marks: Bytes) -> Bytes:
     return np.array(cv2.dilate(marks, np.ones((CELL, CELL), np.uint8), anchor=(0, 0))[::CELL, ::CELL], np.uint8)
 
 
-def views(examples: Sequence[Example], marks: Marks, rng: np.random.Generator) -> Sheet:
-    """Windows around some of the `marks`, side by side."""
+def views(examples: Sequence[Example], marks: Marks, seed: int) -> Sheet:
+    """Windows around some of the `marks`, side by side.
+
+    Give every class the same `seed`, or chance differences between their alterations would be learnt as real ones.
+    """
+    rng = np.random.default_rng(seed)
     rows = int(np.clip(_VIEWS_IN_ALL // (_ABREAST * marks.class_count), _FEWEST_ROWS, _MOST_ROWS))
     # The marks are in reading order, so even steps spread the windows out.
     steps = (np.arange(rows * _ABREAST) + 0.5) * len(marks.classes) / (rows * _ABREAST)
@@ -61,7 +65,8 @@ def _view(example: Example, index: int, y: int, x: int, rng: np.random.Generator
     scene = example.scene
     # A window stays inside its image if it can, since a mirror would turn a slanting texture the other way.
     centre = [
-        min(max(at, _SIDE // 2), max(length - _SIDE // 2, length // 2)) for at, length in zip((y, x), scene.shape)
+        min(max(at, _SIDE // 2), max(length - _SIDE // 2, length // 2))
+        for at, length in zip((y, x), scene.shape, strict=True)
     ]
     top, left = (max(at - _SIDE, 0) for at in centre)
     window = np.s_[top : centre[0] + _SIDE, left : centre[1] + _SIDE]
@@ -75,7 +80,7 @@ def _view(example: Example, index: int, y: int, x: int, rng: np.random.Generator
     unit = np.dstack([warped(plane, cv2.INTER_CUBIC) for plane in cv2.split(scene.unit(window))])
     marks = cell_marks(warped(marks_of(example)[window], cv2.INTER_NEAREST))
     rows, columns = CELL * np.indices(marks.shape)
-    xs, ys = np.tensordot(matrix, [columns, rows, np.ones_like(rows)], axes=1)
+    xs, ys = (along_x * columns + along_y * rows + shift for along_x, along_y, shift in matrix)
     origins = np.stack([np.full(marks.shape, index), np.abs(ys + top), np.abs(xs + left)]).astype(np.int32)
     return Sheet(_relit(unit, rng), marks, origins)
 

@@ -53,7 +53,7 @@ class Vocabulary:
     def describe(self, unit: Floats) -> Floats:
         """Features of shape (rows, columns, `size`) for pixels of shape (height, width, channels), from 0 to 1."""
         channels = _whole_cells(unit)
-        counts = [_pattern_counts(*pair, CELL >> n) for n, pair in enumerate(zip(_scales(channels), self.filters))]
+        counts = [_pattern_counts(plane, self.filters[n], CELL >> n) for n, plane in enumerate(_scales(channels))]
         shares = [np.sqrt(smooth(part, 0.6)) for part in (*counts, self._colour_counts(channels))]
         return np.dstack([smooth(gabor_features(unit, BANK), 0.5), *shares])
 
@@ -74,7 +74,8 @@ def _windows(plane: Floats) -> Floats:
 
 
 def _drawn(image: Floats, count: int, rng: np.random.Generator) -> Floats:
-    return image[tuple(rng.integers(image.shape[:2], size=(count, 2)).T)].reshape(count, -1)
+    rows, columns = rng.integers(image.shape[:2], size=(count, 2)).T
+    return np.reshape(image[rows, columns], (count, -1))
 
 
 def _halved(image: Array) -> Floats:
