@@ -47,7 +47,7 @@ def fit(
     if isinstance(parsed, LibrarySpec):
         from texseg.classification.library import fit_library  # segmentation need not load it
 
-        if len(images) or not samples:
+        if len(images) or samples is None or not len(samples):
             raise InvalidMarksError("a library is fitted from named `samples` alone")
         return fit_library(parsed, samples, extend)
     if extend is not None:
@@ -59,7 +59,7 @@ def fit(
         parsed.check_size(width, height, channels)
     scenes = [make_scene(picture, mask, parsed.exclude, parsed.exclude_bottom) for picture in pictures]
     if isinstance(parsed, ClusteringSpec):
-        if not scenes or len(scribbles) or samples or parsed.classes == "truth":
+        if not scenes or len(scribbles) or (samples is not None and len(samples)) or parsed.classes == "truth":
             raise InvalidMarksError(
                 f"{parsed.algorithm} is fitted on `images` alone; to teach from scribbles or samples, use learned"
             )

@@ -38,7 +38,9 @@ class Levels(BaseModel):
         reach = high - low or math.inf
         black, white = max(darkest, low - reach), min(brightest, high + reach)
         full_scale = {"uint8": 255, "uint16": 65_535}.get(pixels.dtype.name, 1)
-        return cls(black=black, white=white if white > black else black + max(1, abs(black)), full_scale=full_scale)
+        if white <= black:  # a flat image: any range will do, and a narrow one does not disturb those it is joined to
+            white = black + max(abs(black), 1) / 1024
+        return cls(black=black, white=white, full_scale=full_scale)
 
     @classmethod
     def spanning(cls, several: Sequence["Levels"]) -> Self:

@@ -1,7 +1,6 @@
 """A fitted model, and its file: a NumPy `.npz` of plain arrays and one JSON document, never a pickle."""
 
 import zipfile
-import zlib
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -65,7 +64,9 @@ class Model:
             raise InvalidModelError(
                 f"the model is damaged, or from a later texseg: {explain(error.errors())}"
             ) from error
-        except (zipfile.BadZipFile, zlib.error, KeyError, ValueError, EOFError, RuntimeError, MemoryError) as error:
+        except (LimitError, PermissionError):
+            raise
+        except Exception as error:  # zipfile, its decompressors and NumPy's header parser each have their own
             raise InvalidModelError("this is not a whole texseg model file; save or download it again") from error
         model._check()
         return model
@@ -84,6 +85,9 @@ class Model:
 
     def _check(self) -> None:
         spec, classes = self.description.spec, self.classes
+        black, white, full_scale = dict(self.description.levels).values()
+        if max(-black, white) > 2e37 or np.float32(white - black) == 0 or full_scale not in (1, 255, 65_535):
+            raise InvalidModelError("the model's levels of black and white are damaged; fit it again")
         if len({entry.label for entry in classes}) < len(classes):
             raise InvalidModelError("the model numbers two classes alike; fit it again")
         if isinstance(spec, LibrarySpec):

@@ -71,7 +71,7 @@ def segment(
     parsed, picture = parse_spec(spec), as_picture(image)
     height, width, channels = picture.pixels.shape
     parsed.check_size(width, height, channels)
-    parsed.check_guidance(has_scribbles=scribbles is not None, has_samples=bool(samples))
+    parsed.check_guidance(has_scribbles=scribbles is not None, has_samples=samples is not None and len(samples) > 0)
     scene = make_scene(picture, mask, parsed.exclude, parsed.exclude_bottom)
     known = None if truth is None else Truth(matching_map(truth, scene.shape, "truth"), truth_ignore, scene.valid)
     pixel_size = parsed.pixel_size or picture.pixel_size

@@ -30,7 +30,7 @@ class Lesson:
 
 def make_lesson(scenes: Sequence[Scene], scribbles: Sequence[ArrayLike | None], samples: Samples | None) -> Lesson:
     """Samples are classes 1, 2, … in the order given, and scribbles keep their own numbers."""
-    named = sample_scenes(samples or ())
+    named = sample_scenes(() if samples is None else samples)
     maps = [None if marks is None else marks_on(scene, marks) for scene, marks in zip(scenes, scribbles, strict=True)]
     names = dict(enumerate(named, 1))
     numbers = sorted({*names, *(int(k) for marks in maps if marks is not None for k in np.unique(marks[marks > 0]))})
