@@ -64,7 +64,7 @@ class Predictors:
 
     def windows(self, planes: Floats, pixels: Array) -> Floats:
         """The values around the flat indices `pixels` of `planes`, of shape (pixels, taps)."""
-        height, width, count = planes.shape
+        _, width, count = planes.shape
         padded = cv2.copyMakeBorder(planes, *[REACH] * 4, cv2.BORDER_REFLECT_101).ravel()
         corners = (pixels + pixels // width * 2 * REACH).astype(np.intp) * count
         starts = ((self.taps[:, 0] + REACH) * (width + 2 * REACH) + self.taps[:, 1] + REACH) * count + self.taps[:, 2]

@@ -1,113 +1,98 @@
-"""The cells of one or more images as a Markov random field, in which each class is a Student t distribution."""
+"""The blocks of one or more images as a Markov random field, in which each class is a Student t distribution."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
-from scipy import sparse
 
 from texseg.arrays import Array, Bools, Floats, Ints
 from texseg.clustering.students import Moments, Students
 from texseg.features.cells import smooth
-from texseg.labelling.graphs import Graph, grid_graph, merged_graph
+from texseg.labelling.graphs import Graph, grid_graph
 from texseg.labelling.potts import expand
+from texseg.pipelines.auto.grids import Grid
 
-# Costs are negative log densities of one cell.
-SMOOTHNESS = 8.0
+# Costs are negative log densities of one block.
+SMOOTHNESS = 4.0
 MOST_COST = 12.0
-"""Above a cell's best. A blemish then weighs no more than any other cell."""
+"""Above a block's best, so that a blemish weighs no more than any other block."""
 FREEDOM = 20.0
-PRIOR_CELLS = 300
-"""A class with fewer cells than this has mostly the covariance of all classes."""
-RIDGE = 1e-3
-_LEAST_DEVIATION = 0.05  # a feature that varies less says nothing
 
-
-@dataclass(frozen=True)
-class Cells:
-    """One image's features, of shape (rows, columns, features), and which cells count."""
-
-    features: Floats
-    valid: Bools
+_RIDGE = 0.03**2  # added to each variance, so that a texture without noise does not make much of nothing
+_LEAST_SMOOTHNESS = 0.3  # the share of it that is left on the sharpest edge
+_PRIOR_BLOCKS = 200  # a class with fewer has mostly the covariance of all classes
 
 
 class Field:
-    """The valid cells of `grids`, in order. A labelling has a number from 0 for each, and skips none."""
+    """The valid places of `grids`, in order. A labelling has a number from 0 for each, and skips none."""
 
-    def __init__(self, grids: Sequence[Cells], smoothness: float = SMOOTHNESS) -> None:
-        self.grids = grids
-        raw = np.concatenate([grid.features[grid.valid] for grid in grids])
-        self.origin = raw.mean(axis=0, dtype=np.float64).astype(np.float32)
-        raw -= self.origin
-        self.scale = np.maximum(np.sqrt(np.einsum("ij,ij->j", raw, raw) / len(raw)), np.float32(_LEAST_DEVIATION))
-        self.points = raw / self.scale
-        self.graph = _joined([_cell_graph(grid.valid, smoothness) for grid in grids], grids)
+    def __init__(self, grids: Sequence[Grid], smoothness: float) -> None:
+        self._grids = grids
+        self.points = np.concatenate([grid.features[grid.valid] for grid in grids])
+        self.origin = self.points.mean(axis=0, dtype=np.float64).astype(np.float32)
+        self.points -= self.origin
+        self._neighbours = _neighbours([grid.valid for grid in grids])
+        self.graph = _following_edges(self._neighbours, self.points, smoothness)
 
-        # The search moves blocks of 2×2 cells, which is several times faster and finds the same regions.
-        self._blocks = _blocks(grids)
-        self._block_graph = merged_graph(self.graph, self._blocks)
-        self._pooling = sparse.csr_array((np.ones(len(raw), np.float32), (self._blocks, np.arange(len(raw)))))
-        self._corners = self._pooling.indices[self._pooling.indptr[:-1]]
+    @cached_property
+    def blurred(self) -> Floats:
+        """The points, averaged with their neighbours."""
+        return np.concatenate([smooth(grid.features, 1)[grid.valid] for grid in self._grids]) - self.origin
 
-    def smoothed(self, sigma: float) -> Floats:
-        """The points under a Gaussian of `sigma` cells."""
-        blurred = np.concatenate([smooth(grid.features, sigma)[grid.valid] for grid in self.grids])
-        return (blurred - self.origin) / self.scale
+    @cached_property
+    def places(self) -> Floats:
+        """Each point's row and column, in sides of a square as large as the field."""
+        places = np.concatenate([np.argwhere(grid.valid) for grid in self._grids])
+        return (places / np.sqrt(len(places))).astype(np.float32)
+
+    @cached_property
+    def sides(self) -> Array:
+        """The pairs of points that share a side, of shape (2, pairs)."""
+        return np.ascontiguousarray(self.graph.ends[self._neighbours.weights == 1].T, np.intp)
 
     def moments(self, labels: Ints) -> Moments:
         return Moments.of(self.points, labels, int(labels.max()) + 1)
 
     def textures(self, labels: Ints) -> Students:
         moments = self.moments(labels)
-        return Students.of(moments.means, moments.covariances(moments.pooled(RIDGE), PRIOR_CELLS), FREEDOM)
+        return Students.of(moments.means, covariances_of(moments), FREEDOM)
 
     def relabel(self, labels: Ints) -> Ints:
-        """Fit each class to its cells, and let the classes compete for them. Some may vanish."""
-        costs = capped(self.textures(labels).costs(self.points))
-        return renumbered(expand(self.graph, costs, labels, cycles=1))
+        """Fit each class to its blocks, and let the classes compete for them. Some may vanish."""
+        return renumbered(expand(self.graph, capped(self.textures(labels).costs(self.points)), labels, cycles=1))
 
-    def relabel_blocks(self, labels: Ints) -> Ints:
-        """As `relabel`, but roughly."""
-        costs = self._pooling @ capped(self.textures(labels).costs(self.points))
-        return renumbered(expand(self._block_graph, costs, labels[self._corners], cycles=1))[self._blocks]
 
-    def on_grids(self, labels: Ints) -> list[Ints]:
-        """A map of each grid's labels, with -1 where a cell is not valid."""
-        maps, start = [np.full(grid.valid.shape, -1, np.int32) for grid in self.grids], 0
-        for grid, filled in zip(self.grids, maps, strict=True):
-            stop = start + np.count_nonzero(grid.valid)
-            filled[grid.valid], start = labels[start:stop], stop
-        return maps
+def covariances_of(moments: Moments, prior: float = _PRIOR_BLOCKS) -> Array:
+    return moments.covariances(moments.pooled(0), prior) + _RIDGE * np.eye(moments.means.shape[1])
 
 
 def capped(costs: Floats, most: float = MOST_COST) -> Floats:
-    """Change `costs`, of shape (cells, classes), in place to run from 0 up to `most` in each cell."""
+    """Change `costs`, of shape (places, classes), in place to run from 0 up to `most` in each place."""
     costs -= costs.min(axis=1, keepdims=True)
-    return np.minimum(costs, np.float32(most), out=costs)
+    return np.fmin(costs, np.float32(most), out=costs)
 
 
 def renumbered(labels: Array) -> Ints:
     return (np.cumsum(np.bincount(labels) > 0, dtype=np.int32) - 1)[labels]
 
 
-def _cell_graph(valid: Bools, smoothness: float) -> Graph:
-    graph = grid_graph(valid.shape, smoothness)
-    if valid.all():
-        return graph
-    kept = valid.ravel()[graph.ends].all(axis=1)
-    return Graph((np.cumsum(valid, dtype=np.int32) - 1)[graph.ends[kept]], graph.weights[kept])
+def _neighbours(masks: Sequence[Bools]) -> Graph:
+    ends, weights, start = [], [], 0
+    for valid in masks:
+        graph = grid_graph(valid.shape)
+        if not valid.all():
+            kept = valid.ravel()[graph.ends].all(axis=1)
+            graph = Graph((np.cumsum(valid, dtype=np.int32) - 1)[graph.ends[kept]], graph.weights[kept])
+        ends.append(graph.ends + np.int32(start))
+        weights.append(graph.weights)
+        start += np.count_nonzero(valid)
+    return Graph(np.concatenate(ends), np.concatenate(weights))
 
 
-def _joined(graphs: Sequence[Graph], grids: Sequence[Cells]) -> Graph:
-    starts = np.cumsum([0, *(np.count_nonzero(grid.valid) for grid in grids[:-1])], dtype=np.int32)
-    ends = [graph.ends + start for graph, start in zip(graphs, starts, strict=True)]
-    return Graph(np.concatenate(ends), np.concatenate([graph.weights for graph in graphs]))
-
-
-def _blocks(grids: Sequence[Cells]) -> Ints:
-    blocks, start = [], 0
-    for grid in grids:
-        rows, columns = np.nonzero(grid.valid)
-        blocks.append(start + rows // 2 * grid.valid.shape[1] + columns // 2)
-        start += grid.valid.size
-    return renumbered(np.concatenate(blocks))
+def _following_edges(graph: Graph, points: Floats, smoothness: float) -> Graph:
+    """Make a border cheap where the features step, and as dear as `smoothness` at a usual step."""
+    sample = graph.ends[::7]
+    usual = float(np.square(points[sample[:, 0]] - points[sample[:, 1]]).sum()) / max(len(sample), 1) + _RIDGE
+    alike = graph.with_contrast(points, math.log(2) / usual).weights
+    return Graph(graph.ends, smoothness * (_LEAST_SMOOTHNESS * graph.weights + 2 * (1 - _LEAST_SMOOTHNESS) * alike))

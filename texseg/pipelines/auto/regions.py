@@ -1,71 +1,77 @@
-"""Find texture regions: split the cells into too many classes, then merge those that are alike."""
+"""Find texture classes: split the blocks into too many, then merge those that are alike."""
+
+from collections.abc import Callable
 
 import numpy as np
 
-from texseg.arrays import Bools, Floats, Ints
+from texseg.arrays import Doubles, Ints
 from texseg.clustering.kmeans import kmeans, nearest, sample_of
-from texseg.clustering.students import Moments
-from texseg.labelling.graphs import merged_graph
-from texseg.pipelines.auto.field import PRIOR_CELLS, RIDGE, SMOOTHNESS, Cells, Field, renumbered
+from texseg.features.gabor import DEFAULT_BANK
+from texseg.pipelines.auto.field import Field, renumbered
+from texseg.pipelines.auto.likeness import Pairs, likely_pairs
 
-_SEEDS = 24
-_SEED_SIGMA = 2.5
-_RELABEL_AFTER = 0.72
+Judge = Callable[[Ints, Pairs], Doubles]
+"""Given the labels, the log odds that each pair of classes is one texture."""
 
-
-def find_regions(
-    features: Floats,
-    rng: np.random.Generator,
-    *,
-    valid: Bools | None = None,
-    count: int | None = None,
-    detail: float = 0,
-) -> Ints:
-    """Group the cells of one image by texture.
-
-    Parameters
-    ----------
-    features : array of shape (rows, columns, features)
-        As from `gabor_features`. Time grows with the number of cells: take every n-th of more than about 256×256.
-    valid : array of shape (rows, columns)
-        The cells that count.
-    count : int
-        The most classes to return. By default it is estimated.
-    detail : float
-        Above 0 for more classes than the image plainly has, and below 0 for fewer.
-
-    Returns
-    -------
-    labels : int32 array of shape (rows, columns)
-        From 0, the largest class, to the smallest; -1 where a cell is not valid. A class may lie in several places.
-    """
-    field = Field([Cells(features, np.ones(features.shape[:2], np.bool_) if valid is None else valid)])
-    return field.on_grids(find_classes(field, rng, count, detail))[0]
+_LEAST_SEEDS = 32
+_SEEDS_A_CLASS = 4
+_MOST_SEEDS = 128
+_LEAST_BLOCKS_A_SEED = 8
+_SAMPLED_BLOCKS_A_SEED = 64
+_LEAST_DEVIATION = 0.1  # a feature that varies less says nothing
+_COLOUR_WEIGHT = 2  # a few features against two dozen energies
+_PLACE_WEIGHT = 1.3  # compact seeds seldom hold two textures
+_SURE = 3.0  # log odds above which a merge need not wait to see the effect of others
+# Classes compete for blocks only when this share of them is left, since competing sets even one texture's parts apart.
+_RELABEL_AT = 0.45
 
 
-def find_classes(field: Field, rng: np.random.Generator, count: int | None, detail: float) -> Ints:
-    blurred = field.smoothed(_SEED_SIGMA)
-    seeds = kmeans(sample_of(blurred, 4096, rng), max(_SEEDS, 2 * (count or 0) + 4), rng, restarts=1, iterations=10)
-    labels = field.relabel_blocks(renumbered(nearest(blurred, seeds.centres)))
-    due = (labels.max() + 1) * _RELABEL_AFTER
-    while labels.max() + 1 > (count or 1):
-        moments = field.moments(labels)
-        sizes, pooled = moments.sizes, moments.pooled(RIDGE)
-        i, j = np.triu_indices(len(sizes), 1)
-        own, both = (
-            np.linalg.slogdet(m.covariances(pooled, PRIOR_CELLS))[1] * m.sizes / 2
-            for m in (moments, Moments(moments.sums[i] + moments.sums[j]))
-        )
-        touching, borders = merged_graph(field.graph, labels), np.zeros((len(sizes), len(sizes)))
-        borders[tuple(touching.ends.T)] = touching.weights / (2 * SMOOTHNESS)
-        m = sizes[i] * sizes[j] / (sizes[i] + sizes[j])
-        cost = (both - own[i] - own[j]) / (1 + borders[i, j] / np.sqrt(m))
-        best = np.argmin(cost / m ** (0.1 if count else 0.5))
-        if not count and cost[best] / np.sqrt(m[best]) > 25 * 2**-detail:
+def find_classes(field: Field, rng: np.random.Generator, count: int | None = None, least_odds: float = 0) -> Ints:
+    """Label `field` with at most `count` classes, or else merge while the log odds of one texture reach `least_odds`."""
+
+    def search(expected: int) -> Ints:
+        return merge(field, seeds(field, rng, expected), lambda _, pairs: pairs.log_odds - least_odds, count)
+
+    labels = search(count or 1)
+    if count is None and _SEEDS_A_CLASS * (labels.max() + 1) > _LEAST_SEEDS:
+        labels = search(min(2 * (int(labels.max()) + 1), _MOST_SEEDS // 2 // _SEEDS_A_CLASS))
+    return labels
+
+
+def seeds(field: Field, rng: np.random.Generator, expected: int) -> Ints:
+    """Several times as many classes as are `expected`, by k-means on the features and the places."""
+    features = field.blurred / np.maximum(field.points.std(axis=0), _LEAST_DEVIATION)
+    features[:, DEFAULT_BANK.filters :] *= _COLOUR_WEIGHT
+    points = np.hstack([features, field.places * (_PLACE_WEIGHT * np.sqrt(features.var(axis=0).sum()))])
+    room = max(len(points) // _LEAST_BLOCKS_A_SEED, 2 * expected)
+    count = min(max(_LEAST_SEEDS, _SEEDS_A_CLASS * expected), _MOST_SEEDS, room)
+    sample = sample_of(points, _SAMPLED_BLOCKS_A_SEED * count, rng)
+    return field.relabel(renumbered(nearest(points, kmeans(sample, count, rng, restarts=1, iterations=6).centres)))
+
+
+def merge(field: Field, labels: Ints, judge: Judge, count: int | None = None) -> Ints:
+    """Merge classes until `count` are left, or else until `judge` is against every pair."""
+    due = _RELABEL_AT * (labels.max() + 1)
+    while (spare := labels.max() + 1 - (count or 1)) > 0:
+        pairs = likely_pairs(field, labels)
+        odds = judge(labels, pairs)
+        if count is None and odds.max() < 0:
             break
-        labels = renumbered(np.where(labels == j[best], i[best], labels))
-        if labels.max() + 1 <= due:
-            labels = field.relabel_blocks(labels)
-            due = (labels.max() + 1) * _RELABEL_AFTER
-    labels = field.relabel(labels)
-    return np.argsort(np.argsort(-np.bincount(labels), kind="stable")).astype(np.int32)[labels]
+        labels = _merged(labels, pairs, odds, most=(spare + 1) // 2)
+        if (count or 1) < labels.max() + 1 <= due:
+            labels = field.relabel(labels)
+            due = _RELABEL_AT * (labels.max() + 1)
+    return field.relabel(labels)
+
+
+def _merged(labels: Ints, pairs: Pairs, odds: Doubles, most: int) -> Ints:
+    """Merge the likeliest pair and, up to `most` in all, those that are sure and share no class with a likelier one."""
+    targets, taken = np.arange(labels.max() + 1), set[int]()
+    for pair in np.argsort(-odds, kind="stable"):
+        if taken and (len(taken) == 2 * most or odds[pair] < _SURE):
+            break
+        first, second = int(pairs.first[pair]), int(pairs.second[pair])
+        if taken.isdisjoint((first, second)):
+            targets[second] = first
+            taken |= {first, second}
+    return renumbered(targets[labels])

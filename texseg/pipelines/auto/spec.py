@@ -7,7 +7,7 @@ from texseg.pipelines.spec import ClusteringSpec
 
 
 class AutoSpec(ClusteringSpec):
-    """Find the texture regions, with no settings. Classes are numbered from the largest to the smallest."""
+    """Find the texture regions, with no settings. Classes are numbered from dark to light."""
 
     max_pixels = limits.MAX_PIXELS
 
