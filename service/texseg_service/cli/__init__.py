@@ -14,6 +14,7 @@ for work in (
     commands.compare,
     commands.classify,
     commands.synthesize,
+    commands.inspect,
 ):
     app.command(rich_help_panel="Images", no_args_is_help=True)(with_groups(work))
 for command in (serving.serve, serving.api, serving.worker):

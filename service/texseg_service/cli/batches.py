@@ -1,7 +1,7 @@
 """`texseg batch` and `texseg compare`."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from pathlib import Path
 
@@ -14,7 +14,12 @@ from texseg_workers.jobs import REPORT_FILE, SegmentJob
 from texseg_workers.models import MODEL_FILE
 from texseg_workers.naming import ResultNames
 
-_SHOWN = {"error_rate": "error", "adjusted_rand_index": "ARI", "iou": "IoU", "compute_ms": "ms"}
+_SHOWN: dict[str, tuple[str, Callable[[tables.Spread], str]]] = {
+    "error": ("error_rate", lambda each: f"{each.mean:.1%}" + f" ± {each.deviation or 0:.1%}" * (each.count > 1)),
+    "ARI": ("adjusted_rand_index", lambda each: f"{each.mean:.3f}"),
+    "IoU": ("iou", lambda each: f"{each.mean:.3f}"),
+    "ms": ("compute_ms", lambda each: f"{each.mean:,.0f}"),
+}
 _MOST_NOTES = 10
 
 
@@ -100,11 +105,8 @@ def _show(run: Session, collector: _Collector, written: list[Path]) -> None:
     if len(collector.failures) > _MOST_NOTES:
         run.fail(f"and {len(collector.failures) - _MOST_NOTES:,} more failures, which metrics.csv lists")
     tallies = tables.summarise(collector.jobs())
-    rows = (
-        (name, tally.jobs, tally.failures, *(_with_spread(tally.spreads.get(score)) for score in _SHOWN))
-        for name, tally in tallies.items()
-    )
-    run.display.table(("configuration", "jobs", "failed", *_SHOWN.values()), rows, whole=True)
+    rows = ((name, tally.jobs, tally.failures, *_scores(tally)) for name, tally in tallies.items())
+    run.display.table(("configuration", "jobs", "failed", *_SHOWN), rows, whole=True)
     names = [path.relative_to(collector.folder).as_posix() for path in written]
     run.display.line(
         f"Wrote to {collector.folder}: {', '.join([*(f'*.{each}' for each in collector.exports), *names])}"
@@ -117,8 +119,5 @@ def _show(run: Session, collector: _Collector, written: list[Path]) -> None:
     run.display.json({"configurations": summary, "failures": collector.failures, "files": list(map(str, written))})
 
 
-def _with_spread(spread: tables.Spread | None) -> str | None:
-    if spread is None or spread.mean is None:
-        return None
-    digits = 3 if abs(spread.mean) <= 1 else 0
-    return " ± ".join(f"{value:.{digits}f}" for value in (spread.mean, spread.deviation) if value is not None)
+def _scores(tally: tables.Tally) -> list[str | None]:
+    return [written(tally.spreads[score]) if score in tally.spreads else None for score, written in _SHOWN.values()]

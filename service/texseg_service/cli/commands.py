@@ -1,4 +1,4 @@
-"""The commands that work on images: their options and their help. `session` does the rest."""
+"""The commands that work on images: their options and their help. The work is imported when it runs."""
 
 from pathlib import Path
 from typing import Annotated
@@ -10,6 +10,7 @@ from texseg_service.cli.options import (
     Batching,
     Exports,
     Images,
+    Json,
     Marks,
     Method,
     Models,
@@ -19,6 +20,21 @@ from texseg_service.cli.options import (
 )
 
 Folder = Annotated[Path, option("Results", "--output", "-o", metavar="FOLDER", help="By default, results.")]
+
+
+def inspect(
+    images: Images,
+    *,
+    previews: Annotated[
+        Path | None, option("Results", metavar="FOLDER", help="Write upright 8-bit copies there, to scribble over.")
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Show each image's size, depth and pixel size."""
+    from texseg_service.cli import inspecting, session
+
+    with session.opened(Running(json=json)) as run:
+        inspecting.inspect(run, images, previews)
 
 
 def segment(

@@ -1,7 +1,9 @@
 """Results go to standard output, and all else to standard error. No name is ever read as markup."""
 
+import io
 import json
 import re
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
@@ -13,12 +15,15 @@ from rich.text import Text
 from texseg_service.cli.backend import Progress
 
 _MOST_ROWS = 40
+_UNWRAPPED = 10_000  # in a pipe, a row stays on one line
 
 
 class Display:
     def __init__(self, *, as_json: bool) -> None:
         self._as_json = as_json
-        self._out, self._err = Console(), Console(stderr=True)
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")  # a Windows pipe cannot encode every name
+        self._out, self._err = Console(width=None if sys.stdout.isatty() else _UNWRAPPED), Console(stderr=True)
 
     def json(self, document: object) -> None:
         if self._as_json:
@@ -37,7 +42,9 @@ class Display:
         used = [n for n in range(len(columns)) if any(row[n] is not None for row in shown)]
         for n in used:
             is_number = all(row[n] is None or re.fullmatch(r"[-\d.,e+% ±]+", _cell(row[n]).plain) for row in shown)
-            table.add_column(_plain(columns[n]), justify="right" if is_number else "left", overflow="fold")
+            table.add_column(
+                _plain(columns[n]), justify="right" if is_number else "left", no_wrap=is_number, overflow="fold"
+            )
         for row in shown:
             table.add_row(*(_cell(row[n]) for n in used))
         self._out.print(table)

@@ -8,6 +8,9 @@ from texseg.io.formats import FORMATS
 from texseg_workers.errors import InvalidRequestError
 from texseg_workers.jobs import LABELS_FILE, SegmentJob, SynthesizeJob
 
+PREVIEW_FILE = "preview.png"
+EXACT_TEXTURE_FILE = "texture.tiff"
+
 _BY_SUFFIX = {PurePosixPath(name).suffix: name for name in reversed(FORMATS)}
 
 

@@ -12,6 +12,7 @@ from pathlib import Path, PurePosixPath
 from tempfile import mkdtemp
 
 from texseg.io.formats import FORMATS
+from texseg_service.cli.exports import EXACT_TEXTURE_FILE, PREVIEW_FILE
 from texseg_service.client.parts import named, visible
 from texseg_workers.errors import InvalidRequestError
 from texseg_workers.jobs import TEXTURE_FILE
@@ -19,7 +20,7 @@ from texseg_workers.planning import paired
 from texseg_workers.tasks import File
 
 _SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".webp", ".bmp", ".gif", ".pbm", ".pgm", ".ppm", ".pnm", ".npy")
-_RESULT_ENDINGS = (*(f".{name}" for name in FORMATS), f".{TEXTURE_FILE}", ".texture.tiff")
+_RESULT_ENDINGS = tuple(f".{name}" for name in (*FORMATS, TEXTURE_FILE, EXACT_TEXTURE_FILE, PREVIEW_FILE))
 
 
 class Finder:
@@ -60,7 +61,6 @@ class Finder:
         if len(arguments) == 1 and Path(arguments[0]).is_file() and not _is_zip(Path(arguments[0])):
             return self._taken(found.values()), 0
         free = [each for identity, each in found.items() if identity not in self._found]
-        self._found |= set(found)
         if not (images := [(name, path) for name, path in free if not _is_result(name)]):
             raise InvalidRequestError(f"{', '.join(arguments[:3])} holds only results and label maps, and no image")
         return sorted(self._taken(_distinct(images)), key=lambda file: file.name), len(free) - len(images)

@@ -7,12 +7,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
-from texseg.errors import InvalidModelError
+from texseg.errors import InvalidModelError, TexsegError
 from texseg.progress import listening
 from texseg_service.cli.backend import Order, Progress, with_model_ids
 from texseg_service.cli.pool import Errand, recorded, run_all
-from texseg_workers.errors import blaming
-from texseg_workers.jobs import LABELS_FILE, BaseJob, ClassifyJob, SegmentJob, StoredModel, SynthesizeJob
+from texseg_workers.errors import blaming, failure_of
+from texseg_workers.jobs import LABELS_FILE, BaseJob, ClassifyJob, Failure, SegmentJob, StoredModel, SynthesizeJob
 from texseg_workers.models import describe_model, model_path
 from texseg_workers.performing import perform
 from texseg_workers.planning import plan_batch
@@ -63,7 +63,8 @@ class Local:
         labels = None
         if isinstance(subject, SegmentJob):
             labels = File(path=f"{self._records[subject.id].ref}/{LABELS_FILE}", name=LABELS_FILE)
-            subject, page = self._source(subject).image, one_page(subject.spec.page)
+            source = self._source(subject)
+            subject, page = source.image, one_page(source.spec.page)
         task = ClassifyTask(model=self._identify(library), image=subject, page=page, labels=labels)
         return self._job(ClassifyJob, self._perform(task))
 
@@ -73,11 +74,16 @@ class Local:
     def batch(self, order: Order, exports: Sequence[str], progress: Progress, *, timed: bool) -> Generator[SegmentJob]:
         known = [replace(each, spec=with_model_ids(each.spec, self._identify)) for each in order.request.configurations]
         planned = plan_batch(replace(order.request, configurations=known), self._store, _OWNER)
-        for fit in planned:
-            if fit.task.kind == "fit":
+        unfitted: dict[Ref | None, Failure] = {}
+        for fit in (job for job in planned if job.task.kind == "fit"):
+            try:
                 self._perform(fit.task, ref=fit.ref)
+            except TexsegError as error:
+                unfitted[fit.ref] = failure_of(error)
         errands = [
-            Errand(job.ref, job.task, self._store, exports, timed) for job in planned if job.task.kind == "segment"
+            Errand(job.ref, job.task, self._store, exports, timed, unfitted.get(job.after))
+            for job in planned
+            if job.task.kind == "segment"
         ]
         with closing(run_all(errands, self._workers)) as records:
             for done, record in enumerate(records, 1):

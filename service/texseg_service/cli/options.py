@@ -20,6 +20,7 @@ Exports = Annotated[
     list[str] | None,
     option("Results", "--export", "-e", metavar="FILE", help=f"Write this too. Any of {', '.join(FORMATS)}."),
 ]
+Json = Annotated[bool, option("Running", "--json", help="Print JSON in place of tables.")]
 Assignments = Annotated[
     list[str] | None, option("Method", "--set", metavar="FIELD=VALUE", help="Set any field of the spec. Repeatable.")
 ]
@@ -100,13 +101,13 @@ class Running:
         str | None,
         option("Running", metavar="URL", envvar="TEXSEG_SERVER", help="Run on a service, with any TEXSEG_API_KEY."),
     ] = None
-    json: Annotated[bool, option("Running", "--json", help="Print JSON in place of tables.")] = False
+    json: Json = False
 
 
 def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     """Show Typer the fields of each dataclass parameter as options, and gather them again for the command."""
     own = inspect.signature(command).parameters
-    groups = {name: each.annotation for name, each in own.items() if is_dataclass(each.annotation)}
+    groups: dict[str, Any] = {name: each.annotation for name, each in own.items() if is_dataclass(each.annotation)}
     members = {name: inspect.signature(group).parameters for name, group in groups.items()}
 
     @wraps(command)

@@ -35,9 +35,12 @@ class Errand:
     exports: Sequence[str]
     timed: bool
     """Its time will be compared with others', so it must not include loading or compiling."""
+    failed_fit: Failure | None
 
     def run(self) -> Record:
         started = time.time()
+        if self.failed_fit:
+            return recorded(self.ref, self.task, started, self.failed_fit)
         try:
             self.task.check(self.store)
             if self.timed and self.task.configuration not in _rehearsed:

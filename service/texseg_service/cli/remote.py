@@ -13,6 +13,9 @@ from texseg_workers.jobs import REPORT_FILE, ClassifyJob, SegmentJob, StoredMode
 from texseg_workers.models import MODEL_FILE
 from texseg_workers.tasks import File, FitTask, SegmentTask, SynthesizeTask
 
+_DOWNLOADING = 0.15
+"""The part of a batch's progress bar that is for fetching its results."""
+
 
 class Remote:
     _batch: Batch
@@ -65,13 +68,14 @@ class Remote:
             fit=request.fit,
         )
         try:
-            self._client.wait(self._batch, progress)
+            ended = self._client.wait(self._batch, lambda share: progress(share * (1 - _DOWNLOADING)))
         except KeyboardInterrupt:
             self._client.cancel(self._batch)
             raise
         # The service names a model's configuration by its id, and the user knows it by its file.
         names = dict(zip(self._batch.configurations, (each.name for each in request.configurations), strict=True))
-        for job in self._client.jobs(self._batch):
+        for done, job in enumerate(self._client.jobs(ended), 1):
+            progress(1 - _DOWNLOADING * (1 - done / sum(ended.counts.model_dump().values())))
             yield job.model_copy(update={"configuration": names[job.configuration or ""]})
 
     def report(self) -> bytes:

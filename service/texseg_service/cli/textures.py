@@ -16,7 +16,6 @@ from texseg_workers.jobs import TEXTURE_FILE, ClassifyResult
 from texseg_workers.tasks import File, SegmentTask, SynthesizeTask
 
 _COLUMNS = ("file", "class", "name", "score", "recognised", "runner_up", "error")
-_EXACT_TEXTURE = "texture.tiff"
 
 
 def classify(
@@ -71,8 +70,8 @@ def synthesize(run: Session, sample: str, spec: SynthesisSpec, mask: str | None,
     with run.display.working("Synthesizing") as progress:
         job = run.backend.synthesize(task, progress)
         targets = {output: TEXTURE_FILE}
-        if exports.offers(job, _EXACT_TEXTURE):
-            targets[output.with_suffix(".tiff")] = _EXACT_TEXTURE
+        if exports.offers(job, exports.EXACT_TEXTURE_FILE):
+            targets[output.with_suffix(".tiff")] = exports.EXACT_TEXTURE_FILE
         for path, name in targets.items():
             run.write(path, [run.backend.file(job, name)])
     assert job.result

@@ -25,11 +25,11 @@ class ServiceError(TexsegError):
     """The service refused a request, or a job failed. `code` is the problem's type, such as `invalid-image`."""
 
     def __init__(self, problem: Problem) -> None:
-        super().__init__(problem)
+        super().__init__(problem.detail)
         self.problem, self.code = problem, problem.type
 
-    def __str__(self) -> str:
-        return self.problem.detail
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.problem,)
 
 
 class UnreachableError(TexsegError):

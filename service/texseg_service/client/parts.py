@@ -97,11 +97,17 @@ def _opened(source: Source) -> IO[bytes]:
 
 
 def _encoded(pixels: "Array") -> bytes:
-    """As `.npy`, which holds every type and number of channels exactly."""
+    """As `.npy`, which holds every type and number of channels exactly. Only a TIFF can also say what is alpha."""
     import numpy as np
+    import tifffile
+
+    from texseg.picture import as_picture
 
     if (array := np.asarray(pixels)).dtype.kind not in "buif":
         raise InvalidImageError(f"an image is a path, a file's bytes or an array of numbers, not {type(pixels)}")
     file = io.BytesIO()
-    np.save(file, array)
+    if array.shape[2:] == (4,) and as_picture(array).pixels.shape[2] == 3:
+        tifffile.imwrite(file, array, photometric="rgb", extrasamples=["unassalpha"])
+    else:
+        np.save(file, array)
     return file.getvalue()
