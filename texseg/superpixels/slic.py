@@ -21,6 +21,7 @@ _GOLDEN = 0.618
 """Steps of this share spread the sampled rows evenly over the rounds."""
 _CHROMA = PER_LAB_UNIT**2
 _BLUR = 0.03  # of a step of the grid
+_MAX_BLUR = 2
 _LANES = 8
 """Windows are a multiple of this wide, so that vector instructions cover them with nothing left over."""
 
@@ -48,7 +49,7 @@ def slic(colours: Bytes, count: int, compactness: float, *, adaptive: bool = Fal
     step = math.sqrt(height * width / (rows * columns))
     reach = math.ceil(height / rows), math.ceil(width / columns)
     # Grain much finer than a superpixel would only shatter it.
-    smooth = np.asarray(cv2.GaussianBlur(colours, (0, 0), max(_BLUR * step, 0.4)), np.uint8)
+    smooth = np.asarray(cv2.GaussianBlur(colours, (0, 0), min(max(_BLUR * step, 0.4), _MAX_BLUR)), np.uint8)
 
     centres = _first_centres(smooth, rows, columns, (compactness * PER_LAB_UNIT) ** 2)
     stride = math.ceil(step / _ROWS_SAMPLED)
@@ -97,8 +98,8 @@ def _assign(
     downward, top = np.argsort(centres[:, _Y], kind="mergesort").astype(np.uint32), 0
     for y in range(first, height, stride):
         row, nearest = colours[y].reshape(-1), labels[y]
-        for x in range(width):
-            planes[0, x], planes[1, x], planes[2, x] = row[3 * x], row[3 * x + 1], row[3 * x + 2]
+        for i in range(width):
+            planes[0, i], planes[1, i], planes[2, i] = row[3 * i], row[3 * i + 1], row[3 * i + 2]
         best[:] = np.inf
         while top < len(centres) and centres[downward[top], _Y] < y - reach_y:
             top += 1
@@ -134,7 +135,7 @@ def _move(colours: Bytes, labels: Ints, first: int, stride: int, adaptive: bool,
                 lightness, a, b = colours[y, x, 0], colours[y, x, 1], colours[y, x, 2]
                 colour = _difference(lightness - centres[k, 0], a - centres[k, 1], b - centres[k, 2])
                 centres[k, _TOLERANCE] = max(centres[k, _TOLERANCE], colour)
-    for k in range(len(centres)):
-        if sums[k, -1]:
+    for centre in range(len(centres)):
+        if sums[centre, -1]:
             for column in range(_TOLERANCE):
-                centres[k, column] = sums[k, column] / sums[k, -1]
+                centres[centre, column] = sums[centre, column] / sums[centre, -1]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from texseg.arrays import Bools, Floats, Ints
+from texseg.arrays import Array, Bools, Floats, Ints
 from texseg.kernels import kernel
 from texseg.labelling.graphs import Arcs
 
@@ -40,7 +40,7 @@ def diffuse(arcs: Arcs, values: Floats, steps: int) -> Floats:
     return _diffuse(arcs, table, steps).reshape(values.shape)
 
 
-def settle(arcs: Arcs, anchors: Floats, targets: Floats, steps: int) -> Floats:
+def settle(arcs: Arcs, anchors: Array, targets: Array, steps: int) -> Floats:
     """The x that minimises Σ anchor (x − target)² + Σ weight (x − x')² over the nodes and the edges.
 
     With strong anchors at some nodes, this is the random walker of Grady (2006). It is approached by at most `steps`

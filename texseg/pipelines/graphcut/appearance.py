@@ -15,7 +15,7 @@ _OCTAVES = 3
 _GRAIN_FLOOR = 0.5
 """Contrast below this many grey levels a pixel counts as no texture."""
 _COLOUR_WORDS = 96
-_VAGUENESS = 1
+_VAGUENESS = 0.3
 """Words nearer than this share their points, so that a plain image has no needless distinctions."""
 _SAMPLED = 1000
 _WORD_SCALE = np.array([0.6, PER_LAB_UNIT, PER_LAB_UNIT], np.float32)
@@ -65,7 +65,7 @@ def soft_words(points: Floats, words: int) -> Floats:
     """How much each point belongs to each of about `words` clusters."""
     distances = squared_distances(points, _vocabulary(points, words))
     least = distances.min(axis=1, keepdims=True)
-    shares = np.exp(np.maximum((least - distances) / (least.mean() + _VAGUENESS), -20))
+    shares = np.exp(np.maximum((least - distances) / (1.2 * least.mean() + _VAGUENESS), -20))
     return np.ascontiguousarray(shares / shares.sum(axis=1, keepdims=True), np.float32)
 
 

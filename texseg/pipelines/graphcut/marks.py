@@ -9,10 +9,14 @@ import cv2
 import numpy as np
 
 from texseg.arrays import Bytes, Ints
+from texseg.errors import InvalidMarksError
 from texseg.kernels import kernel
 from texseg.pipelines.graphcut.spec import GraphcutSpec, Stroke
 from texseg.scene import Scene
 from texseg.tiling import Window
+
+Bounds = tuple[int, int, int, int]
+"""x0, y0, x1 and y1, the last two exclusive."""
 
 OBJECT, BACKGROUND = 1, 2
 
@@ -21,7 +25,7 @@ OBJECT, BACKGROUND = 1, 2
 class Marks:
     painted: Bytes
     """0, OBJECT or BACKGROUND for each pixel."""
-    box: tuple[int, int, int, int] | None
+    box: Bounds | None
     """Within the image, and never empty. What is outside it is background, unless it is painted as object."""
 
     @classmethod
@@ -34,14 +38,15 @@ class Marks:
             painted[int(point.y), int(point.x)] = OBJECT if point.object else BACKGROUND
         if scene.valid is not None:
             painted *= scene.valid
+        if not (spec.box or cv2.hasNonZero(painted)):
+            raise InvalidMarksError("no mark falls on a pixel that is analysed; mark the object, or give a `box`")
         return cls(painted, spec.box and _covering(spec.box, scene.shape))
 
     def reduced(self, shape: tuple[int, ...]) -> "Marks":
-        """The marks on a smaller copy of the image. Where both kinds fall on a pixel, neither counts."""
+        """The marks on a smaller copy of the image. Where both kinds fall on a pixel, it is object."""
         if shape == self.painted.shape:
             return self
-        down, across = shape[0] / self.painted.shape[0], shape[1] / self.painted.shape[1]
-        box = self.box and _covering(np.multiply(self.box, [across, down, across, down]).tolist(), shape)
+        box = self.box and scaled_box(self.box, self.painted.shape, shape)
         return Marks(_pool(self.painted, shape[0], shape[1]), box)
 
     def within(self, window: Window) -> "Marks":
@@ -66,7 +71,12 @@ class Marks:
         return np.asarray(marks)
 
 
-def _covering(box: Sequence[float], shape: tuple[int, ...]) -> tuple[int, int, int, int]:
+def scaled_box(box: Bounds, shape: tuple[int, ...], onto: tuple[int, ...]) -> Bounds:
+    """A box in an image of `shape`, on a copy of another size."""
+    return _covering((np.multiply(box, [onto[1], onto[0]] * 2) / ([shape[1], shape[0]] * 2)).tolist(), onto)
+
+
+def _covering(box: Sequence[float], shape: tuple[int, ...]) -> Bounds:
     x0, y0, x1, y1 = box
     return max(math.floor(x0), 0), max(math.floor(y0), 0), min(math.ceil(x1), shape[1]), min(math.ceil(y1), shape[0])
 
@@ -90,7 +100,7 @@ def _pool(painted: Bytes, height: int, width: int) -> Bytes:
             if merged[x]:
                 pooled[y, (2 * x + 1) * width // (2 * len(merged))] |= merged[x]
         for x in range(width):
-            pooled[y, x] = 0 if pooled[y, x] == OBJECT | BACKGROUND else pooled[y, x]
+            pooled[y, x] = OBJECT if pooled[y, x] == OBJECT | BACKGROUND else pooled[y, x]
     return pooled
 
 

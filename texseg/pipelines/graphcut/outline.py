@@ -4,17 +4,19 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import Self
 
 import cv2
 import numpy as np
 
 from texseg import progress
-from texseg.arrays import Bytes, Floats, Ints
+from texseg.arrays import Bools, Bytes, Floats, Ints
 from texseg.clustering.kmeans import nearest
 from texseg.labelling.graphs import band_graph, near_borders
 from texseg.labelling.maxflow import min_cut
-from texseg.pipelines.graphcut.appearance import in_word_space
+from texseg.pipelines.graphcut.appearance import in_word_space, word_odds
 from texseg.pipelines.graphcut.marks import BACKGROUND, OBJECT, Marks
+from texseg.pipelines.graphcut.survey import Survey
 from texseg.scene import Scene
 from texseg.superpixels.colours import colours
 
@@ -23,12 +25,15 @@ ColoursAt = Callable[[tuple[Ints, Ints]], Bytes]
 WORKING_PIXELS = 160_000
 """Superpixels are made on a copy of at most this size."""
 _MAX_GROWTH = 3
+"""Of the side, from one copy to the next."""
 
 _RADIUS, _BLUR = 3, 2
+"""How far, in pixels, the outline may leave the borders of the superpixels, and how soft those are taken to be."""
 _PRIOR = 1.0
 """The log odds of a pixel that the coarser cut was sure of."""
-_CONTRAST = 0.5
-_PER_K = 0.06
+_PRICE_PER_K = 0.06
+"""What a pixel of outline costs where there is no edge, in log odds."""
+_DOUBT = 0.05
 
 
 def pyramid(colours: Bytes) -> list[Bytes]:
@@ -51,7 +56,12 @@ class Outliner:
     palette: Floats
     odds: Floats
     """The log odds of the object for each colour of the palette."""
-    boundary_weight: float
+    price: float
+
+    @classmethod
+    def of(cls, survey: Survey, chosen: Bools, boundary_weight: float) -> Self:
+        odds = word_odds(survey.colour, survey.areas, chosen, ~chosen, _DOUBT)
+        return cls(survey.palette, odds, _PRICE_PER_K * boundary_weight)
 
     def trace(self, coarse: Bytes, marks: Marks, copies: list[Bytes], scene: Scene) -> Bytes:
         """The full-size mask of 0 and 1, from a `coarse` one of 0 and 255 on the first of the image's `pyramid`."""
@@ -70,7 +80,6 @@ class Outliner:
         """A mask of 0 and 1, from a blurred one of 0 to 255, which it may leave by `radius` pixels."""
         mask, marks = (soft > 127).view(np.uint8), marks.reduced(soft.shape)
         marks.impose(mask)
-        # The outermost pixels of the band are held, so that no colour is needed from beyond it.
         band = near_borders(mask, radius)
         if not band.size:
             return mask
@@ -81,8 +90,9 @@ class Outliner:
         odds[marked == OBJECT], odds[marked == BACKGROUND] = np.inf, -np.inf
 
         costs = np.column_stack([np.maximum(odds, 0), np.maximum(-odds, 0)])
-        graph, costs = band_graph(mask, band, costs, _PER_K * self.boundary_weight)
+        # Edges that leave the band keep their full price, so no colour is needed from beyond it.
+        graph, costs = band_graph(mask, band, costs, self.price)
         steps = points.take(graph.ends[::7, 0], axis=0) - points.take(graph.ends[::7, 1], axis=0)
-        beta = _CONTRAST / (3 * float(np.square(steps).mean()) + 1)
+        beta = 0.5 / (float(np.square(steps).sum()) / len(steps) + 1)
         mask[where] = min_cut(graph.with_contrast(points, beta), costs)
         return mask

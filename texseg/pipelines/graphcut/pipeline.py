@@ -7,9 +7,8 @@ import numpy as np
 from texseg.arrays import Arrays, Bools, Bytes, Floats
 from texseg.labelling.maxflow import min_cut
 from texseg.pipelines.base import Guidance, Labelling, Pipeline
-from texseg.pipelines.graphcut.appearance import word_odds
 from texseg.pipelines.graphcut.cues import evidence_for
-from texseg.pipelines.graphcut.marks import Marks
+from texseg.pipelines.graphcut.marks import Marks, scaled_box
 from texseg.pipelines.graphcut.mean_colour import cut_mean_colours
 from texseg.pipelines.graphcut.outline import Outliner, pyramid, resized
 from texseg.pipelines.graphcut.seeds import Seeds
@@ -64,9 +63,8 @@ class Graphcut(Pipeline[GraphcutSpec]):
             mask[window], _ = self._cut(part, self.prepare(part), marks.within(window), may_zoom=False)
             marks.impose(mask)
             return mask, confidence
-        outliner = Outliner(survey.palette, word_odds(survey.colour, survey.areas, chosen, ~chosen, 0.05), weight)
         copies = [prepared[name] for name in sorted(prepared) if name.startswith("copy")]
-        return outliner.trace(coarse, marks, copies, scene), confidence
+        return Outliner.of(survey, chosen, weight).trace(coarse, marks, copies, scene), confidence
 
 
 def _choose(survey: Survey, odds: Floats, boundary_weight: float) -> Bools:
@@ -80,18 +78,20 @@ def _choose(survey: Survey, odds: Floats, boundary_weight: float) -> Bools:
     hits, misses = np.cumsum(areas * belief), np.cumsum(areas * (1 - belief))
     threshold = max(float(np.max(hits / (hits[-1] + misses + 1e-6))), 0.1) ** 2
     price = max(boundary_weight / _ODDS_PER_K * threshold, 1e-4)
-    return min_cut(survey.bonds, (math.log(threshold) - odds) * survey.areas / price)
+    return min_cut(survey.bonds, ((math.log(threshold) - odds) * survey.areas / price).astype(np.float32))
 
 
 def _close_up(marks: Marks, coarse: Bytes) -> Window | None:
-    """The surroundings of the box, or else of the object in the `coarse` mask, if that is small."""
+    """The surroundings of the box and of the object in the `coarse` mask, if these are small."""
     height, width = marks.painted.shape
-    x, y, across, down = np.multiply(cv2.boundingRect(coarse), [width / coarse.shape[1], height / len(coarse)] * 2)
-    x0, y0, x1, y1 = x, y, x + across, y + down
-    if marks.box:
-        x0, y0 = np.minimum(marks.box[:2], (x0, y0) if across else marks.box[:2])
-        x1, y1 = np.maximum(marks.box[2:], (x1, y1))
-    if not 0 < (x1 - x0) * (y1 - y0) < _SMALL * height * width:
+    bounds = [marks.box] if marks.box else []
+    if coarse.any():
+        x, y, across, down = cv2.boundingRect(coarse)
+        bounds.append(scaled_box((x, y, x + across, y + down), coarse.shape, (height, width)))
+    if not bounds:
+        return None
+    (x0, y0), (x1, y1) = np.min(bounds, axis=0)[:2], np.max(bounds, axis=0)[2:]
+    if (x1 - x0) * (y1 - y0) > _SMALL * height * width:
         return None
     margin = max(math.sqrt((x1 - x0) * (y1 - y0)), _MIN_SURROUND)
     return np.s_[max(int(y0 - margin), 0) : int(y1 + margin), max(int(x0 - margin), 0) : int(x1 + margin)]

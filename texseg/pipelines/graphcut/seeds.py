@@ -6,22 +6,22 @@ from typing import Self
 import numpy as np
 
 from texseg.arrays import Array, Bools, Floats
-from texseg.pipelines.graphcut.marks import BACKGROUND, OBJECT, Marks
+from texseg.pipelines.graphcut.marks import BACKGROUND, OBJECT, Bounds, Marks
 from texseg.pipelines.graphcut.survey import Survey
 
 _INSIDE = 0.6
-"""A superpixel is in the box if this share of it is."""
+"""A superpixel is in the box if this share of it is, relative to the one that is in it most."""
 
 
 @dataclass(frozen=True)
 class Seeds:
-    """No superpixel is in two of `object`, `background` and `outside`; one with both kinds of mark is in none."""
+    """No superpixel is in two of `object`, `background` and `outside`. One with both kinds of mark is left free."""
 
     object: Bools
     background: Bools
     outside: Bools
     """Of the box."""
-    box: tuple[int, int, int, int] | None
+    box: Bounds | None
     """The whole image if nothing else shows the object."""
 
     @classmethod
@@ -32,14 +32,14 @@ class Seeds:
         )
         unmarked = (shown == 0) & (hidden == 0)
         marked_object, marked_background = (shown > 0) & (hidden == 0), (hidden > 0) & (shown == 0)
-        if not marked_object.any():
+        if not marked_object.any():  # the object's only marks must not be cancelled by their neighbours
             marked_object = shown > 0
         box = marks.box or (None if marked_object.any() else (0, 0, regions.shape[1], regions.shape[0]))
         outside = np.zeros(survey.count, np.bool_)
         if box:
             inside = np.bincount(regions[box[1] : box[3], box[0] : box[2]].ravel(), minlength=survey.count)
             share = inside / (survey.areas * regions.size / survey.count)
-            outside = unmarked & (share < min(_INSIDE, share.max() / 2 + 0.1, share.max()))
+            outside = unmarked & (share < _INSIDE * share.max())
         return cls(marked_object, marked_background, outside, box)
 
     @property

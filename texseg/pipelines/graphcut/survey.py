@@ -79,7 +79,7 @@ class Survey:
 
     @classmethod
     def restore(cls, arrays: Arrays) -> Self:
-        return cls(*(np.require(arrays[field.name], requirements="CWE") for field in fields(cls)))
+        return cls(*(np.require(arrays[field.name], requirements=["C", "W", "E"]) for field in fields(cls)))
 
     def arrays(self) -> Arrays:
         return {field.name: getattr(self, field.name) for field in fields(self)}
