@@ -102,4 +102,12 @@ def test_a_single_marked_pixel_marks_its_cell():
 @pytest.mark.parametrize(("second", "names"), [((4.0, 6.0), [0, 1]), ((0.5, 0.2), [0, 0])], ids=["distinct", "alike"])
 def test_only_a_distinct_region_takes_a_missing_name(second, names):
     parts, samples = np.array([(0, 0), second]), np.array([(0.0, 0.0), (10.0, 0.0)])
-    assert best_names(parts, np.array([0.5, 0.5]), samples, np.array([0, 0])).tolist() == names
+    assert best_names(parts, np.array([0.5, 0.5]), samples, np.array([0, 0]), np.array([1]), 0.03).tolist() == names
+
+
+@pytest.mark.parametrize(
+    ("stray", "name"), [((4.0, 5.0), 0), ((9.0, 1.0), 1)], ids=["like its neighbour", "like its own"]
+)
+def test_a_stray_piece_joins_its_like(stray, name):
+    parts, samples = np.array([(3, 5), (10, 0), stray]), np.array([(0.0, 0.0), (10.0, 0.0)])
+    assert best_names(parts, np.full(3, 1 / 3), samples, np.array([0, 1, 1]), np.arange(2), 1).tolist() == [0, 1, name]

@@ -79,7 +79,8 @@ class Learned(Learner[LearnedSpec]):
         with progress.stage(0.2, 0.5):
             study = Study(examples, marks, self.rng, image)
         accuracy = study.held_out_accuracy()
-        if sampled or (_mean(accuracy) >= _CONVINCING and (image is None or study.pieces() <= _MOST_PIECES * classes)):
+        wide = plainness < _NEARLY_PLAIN if image is None else study.piece_count() <= _MOST_PIECES * classes
+        if sampled or (wide and _mean(accuracy) >= _CONVINCING):
             return study, accuracy
 
         with progress.stage(0.5, 1):

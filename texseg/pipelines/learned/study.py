@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-import cv2
 import numpy as np
 
 from texseg import progress
@@ -11,13 +10,13 @@ from texseg.arrays import Bytes, Floats
 from texseg.pipelines.base import Example
 from texseg.pipelines.learned.discriminant import Page, Textures, interior, scores_of
 from texseg.pipelines.learned.marks import Accuracies, Marks
-from texseg.pipelines.learned.naming import renamed
+from texseg.pipelines.learned.naming import pieces, renamed
 from texseg.pipelines.learned.regions import SMOOTHNESS, RegionModel, costs_of, finished, pooled, smoothed
 from texseg.pipelines.learned.views import views, whole
 from texseg.pipelines.learned.words import Vocabulary
 
 # Evidence is weak at first, and a class that is smoothed away cannot come back.
-_FIRST_SMOOTHNESS, _LATER_SMOOTHNESS = 8.0, (15.0, 25.0)
+_FIRST_SMOOTHNESS, _LATER_SMOOTHNESS = 6.0, (10.0, 15.0, 25.0)
 _ADAPTED_RIDGE = 0.3
 _PRIOR_CELLS = 100
 
@@ -32,8 +31,7 @@ class Study:
         # The image's own marks need no altered views: they are seen in the very light in which they will be used.
         elsewhere = np.array([image is None or example.is_sample for example in examples])[marks.places[0]]
         by_class = (elsewhere & (marks.classes == k) for k in range(self.classes))
-        self.seed = int(rng.integers(2**32))
-        self.sheets = [views(examples, marks[chosen], self.seed) for chosen in by_class if chosen.any()]
+        self.sheets = [views(examples, marks[chosen], rng) for chosen in by_class if chosen.any()]
         if image is not None:
             self.sheets.append(whole(image, len(examples)))
         self.vocabulary = Vocabulary.learn([sheet.unit for sheet in self.sheets], rng)
@@ -62,10 +60,9 @@ class Study:
             found[-1] = smoothed(costs[-1], kept[-1], SMOOTHNESS)
         return cells[held].accuracies(np.concatenate([each.ravel() for each in found])[held])
 
-    def pieces(self) -> int:
+    def piece_count(self) -> int:
         """How many separate regions the image falls into."""
-        cells = smoothed(self._first_costs, self.sheets[-1].marks, SMOOTHNESS)
-        return sum(cv2.connectedComponents((cells == k).view(np.uint8))[0] - 1 for k in range(self.classes))
+        return int(pieces(smoothed(self._first_costs, self.sheets[-1].marks, SMOOTHNESS)).max())
 
     def label(self) -> tuple[Bytes, Floats]:
         """As `RegionModel.predict`, but learning each class again from the regions that it is found to have."""
@@ -73,7 +70,7 @@ class Study:
         scene, page, marks = self.image.scene, self.pages[-1], self.sheets[-1].marks
         cells = smoothed(self._first_costs, marks, _FIRST_SMOOTHNESS)
         if not marks.any():
-            cells = renamed(scene, page, cells, self.textures, self.seed)
+            cells = renamed(scene, page, cells, self.textures)
         for smoothness in _LATER_SMOOTHNESS:
             found = Textures.of([(page, np.where(marks, marks, (cells + 1) * interior(cells, scene)))], self.classes)
             weights = self.textures.towards(found, _PRIOR_CELLS).weights(_ADAPTED_RIDGE)
