@@ -25,6 +25,7 @@ from texseg_workers.planning import MAX_JOBS
 
 _STUDIO = Path(__file__).with_name("studio")
 _STUDIO_POLICY = "default-src 'self'; img-src 'self' blob: data:; frame-ancestors 'none'; base-uri 'none'"
+_REVALIDATE = {"Cache-Control": "no-cache"}  # or after an upgrade, a browser would mix old modules with new
 
 # A batch brings a thousand files at once, so only small ones may wait in memory.
 MultiPartParser.spool_max_size = MEBIBYTE // 4
@@ -59,14 +60,21 @@ def create_api() -> FastAPI:
     for resource in (segment, jobs, images, models, batches, batch_results, textures, service):
         api.include_router(resource.router)
     api.add_api_route("/", _studio_page, include_in_schema=False)
-    api.mount(STUDIO_PATH, StaticFiles(directory=_STUDIO))
+    api.mount(STUDIO_PATH, _StudioFiles(directory=_STUDIO))
     handle_errors(api)
     openapi.complete(api.openapi())
     return api
 
 
 async def _studio_page() -> Response:
-    return FileResponse(_STUDIO / "index.html", headers={"Content-Security-Policy": _STUDIO_POLICY})
+    return FileResponse(_STUDIO / "index.html", headers={"Content-Security-Policy": _STUDIO_POLICY} | _REVALIDATE)
+
+
+class _StudioFiles(StaticFiles):
+    async def get_response(self, path: str, scope: Scope) -> Response:
+        response = await super().get_response(path, scope)
+        response.headers.update(_REVALIDATE)
+        return response
 
 
 class _Cors(CORSMiddleware):
