@@ -5,7 +5,7 @@ from pydantic import Field, model_validator
 from texseg.errors import LimitError
 from texseg.pipelines.spec import BaseSpec
 
-_MOST_WORK = 300_000_000  # vectors coded with up to 3 of 200 atoms: about three minutes on one core
+_MOST_WORK = 200_000_000  # vectors coded with up to 3 of 200 atoms: a few minutes on one core
 _RLS_WORK = 4  # what refitting after every block adds, with 200 atoms
 
 
