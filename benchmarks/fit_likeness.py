@@ -24,7 +24,7 @@ from texseg.threads import one_blas_thread
 FITTED_OUTEX = 25  # the rest are kept for testing
 LAST_MERGES = 8  # earlier ones are easy
 USUAL_STAKE = 0.05  # as a share of the pixels
-DECAY = 2e-4
+DECAY = 4e-4
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ def lessons(bench):
         yield made.patchworks(album, 512, [1, 1, 1, 3, 5, 8, 12, 16]), 1, 1
         yield made.patchworks(album, 1024, [1, 3, 6]), 1, 1
         yield made.patchworks(album, 384, [2, 3, 4] * 2, places=2), 1, 1
-        yield made.islands(album, 384, [2, 3, 4] * 4), 1, 1
+        yield made.islands(album, 384, [2, 3, 4] * 4), 1, 1.5
     yield made.drawings(36), 1, 0.5
 
 
@@ -68,7 +68,8 @@ def choices_on(image, truth, searches, weight):
         np.add.at(table, (labels, truth), 1 / truth.size)
         names, held = table.argmax(axis=1), table.max(axis=1)
         same = names[pairs.first] == names[pairs.second]
-        if len(names) - len(set(names)) <= LAST_MERGES:
+        is_left_to_rims = pairs.has_rim.any() and not (same & ~pairs.has_rim).any()
+        if len(names) - len(set(names)) <= LAST_MERGES and not is_left_to_rims:
             lost = held[pairs.first] + held[pairs.second] - (table[pairs.first] + table[pairs.second]).max(axis=1)
             scattered = held.sum() - sum(held[names == name].max() for name in set(names))
             cues = np.array([np.append(pairs.cues[name], 0) for name in WEIGHTS]).T

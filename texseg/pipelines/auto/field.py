@@ -9,8 +9,8 @@ import numpy as np
 from texseg.arrays import Array, Bools, Floats, Ints
 from texseg.clustering.students import Moments, Students
 from texseg.features.cells import smooth
+from texseg.labelling import potts
 from texseg.labelling.graphs import Graph, grid_graph
-from texseg.labelling.potts import expand
 from texseg.pipelines.auto.grids import Grid
 
 # Costs are negative log densities of one block.
@@ -60,7 +60,11 @@ class Field:
 
     def relabel(self, labels: Ints) -> Ints:
         """Fit each class to its blocks, and let the classes compete for them. Some may vanish."""
-        return renumbered(expand(self.graph, capped(self.textures(labels).costs(self.points)), labels, cycles=1))
+        return renumbered(potts.expand(self.graph, capped(self.textures(labels).costs(self.points)), labels, cycles=1))
+
+    def energy(self, labels: Ints) -> float:
+        """The cost of the borders, and half that of the blocks, each of which repeats much of its neighbours."""
+        return potts.energy(self.graph, self.textures(labels).costs(self.points) / 2, labels)
 
 
 def covariances_of(moments: Moments, prior: float = _PRIOR_BLOCKS) -> Array:

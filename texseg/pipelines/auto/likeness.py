@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from texseg.arrays import Array, Doubles, Floats, Ints
+from texseg.arrays import Array, Bools, Doubles, Floats, Ints
 from texseg.clustering.students import Students
 from texseg.features.gabor import DEFAULT_BANK, feature_count
 from texseg.pipelines.auto.field import FREEDOM, Field, covariances_of
@@ -13,19 +13,17 @@ from texseg.pipelines.auto.field import FREEDOM, Field, covariances_of
 # For grey images and for all others. They are the output of `python -m benchmarks.fit_likeness`: run it again after
 # changing a cue or the search.
 WEIGHTS = {
-    "bias": (-11.37, 9.20),
-    "distance": (-3.00, -3.03),
-    "slope": (-0.94, -1.39),
-    "grain": (-0.78, -0.00),
-    "spread": (-4.03, -2.23),
-    "size": (-0.93, -3.17),
-    "share": (-3.06, -0.24),
-    "rim": (-0.43, -0.70),
-    "contact": (5.34, 2.17),
-    "enclosure": (-2.63, 3.13),
-    "sharpness": (-1.02, -1.15),
-    "misfit": (-13.66, -25.54),
-    "long_misfit": (4.79, 16.09),
+    "bias": (-5.08, 0.46),
+    "distance": (-4.48, -3.15),
+    "slope": (-0.38, -0.84),
+    "grain": (-0.43, -0.24),
+    "spread": (-4.74, -3.66),
+    "size": (-0.82, -2.18),
+    "share": (-2.39, 0.75),
+    "contact": (4.48, 6.90),
+    "enclosure": (-2.00, -0.30),
+    "sharpness": (-0.80, -1.51),
+    "misfit": (-10.64, -4.98),
 }
 
 _PRIOR_BLOCKS = 100
@@ -33,6 +31,7 @@ _SHADING = 0.4  # the deviation of one texture's lightness from place to place: 
 _FAR = 30  # the squared distance beyond which more tells little
 _SHORT_BORDER = 2  # in sides of a block; what is measured along so short a border is half believed
 _SHARP_STEP = 0.75  # the share of their difference that lies between the blocks where two textures meet
+_THIN = 0.6  # the share of a class's blocks that lie on its border
 _ENERGIES = DEFAULT_BANK.filters
 
 
@@ -43,11 +42,15 @@ class Pairs:
     first: Array
     second: Array
     cues: dict[str, Doubles]
+    has_rim: Bools
+    """Whether they touch, and one is too thin for a texture: it is the filters' response to an edge."""
     in_colour: bool
 
     @property
     def log_odds(self) -> Doubles:
-        return np.asarray(sum(both[self.in_colour] * self.cues[name] for name, both in WEIGHTS.items()))
+        odds = np.asarray(sum(both[self.in_colour] * self.cues[name] for name, both in WEIGHTS.items()))
+        # A rim joins its likeliest neighbour, but only just: a caller who asks for more detail keeps it.
+        return np.where(self.has_rim & (odds < 1), 1 / (2 - np.minimum(odds, 1)), odds)
 
 
 @dataclass(frozen=True)
@@ -84,7 +87,9 @@ def likely_pairs(field: Field, labels: Ints) -> Pairs:
     sizes, means, covariances = moments.sizes, moments.means, covariances_of(moments, _PRIOR_BLOCKS)
     borders = _Borders.of(field, labels, len(sizes))
     lengths = borders.total()
-    pair = first, second = _shortlist(means, covariances.mean(axis=0), lengths > 0)
+    is_thin = np.bincount(labels[np.unique(borders.blocks)], minlength=len(sizes)) > _THIN * sizes
+    rims = (lengths > 0) & (is_thin[:, None] | is_thin)
+    pair = first, second = np.nonzero(_shortlist(means, covariances.mean(axis=0), lengths > 0) | rims)
 
     gaps, within = means[first] - means[second], (covariances[first] + covariances[second]) / 2
     within[:, _ENERGIES, _ENERGIES] += _SHADING**2
@@ -94,10 +99,8 @@ def likely_pairs(field: Field, labels: Ints) -> Pairs:
     by_frequency = gaps[:, :_ENERGIES].reshape(len(gaps), -1, DEFAULT_BANK.angles).mean(axis=2)
 
     length, perimeters = lengths[pair], lengths.sum(axis=0) + lengths.sum(axis=1)
-    size, thinness = sizes[first] * sizes[second] / (sizes[first] + sizes[second]), perimeters / sizes
-    contact = np.log1p(length / np.sqrt(np.minimum(sizes[first], sizes[second])))
+    size = sizes[first] * sizes[second] / (sizes[first] + sizes[second])
     misfits = _misfits(field.points, labels, Students.of(means, covariances, FREEDOM))
-    misfit = borders.total(misfits[borders.blocks].max(axis=0))[pair] / (length + _SHORT_BORDER)
     steps = borders.steps(field.points, pair, directions / (_SHARP_STEP * squares[:, None]))
     cues = {
         "bias": np.ones(len(first)),
@@ -106,27 +109,27 @@ def likely_pairs(field: Field, labels: Ints) -> Pairs:
         "slope": np.log(by_frequency.var(axis=1) + 0.002),
         "grain": np.log((by_frequency[:, -1] - by_frequency[:, -2]) ** 2 + 0.002),
         "spread": np.log(np.diagonal(within, axis1=1, axis2=2)[:, :_ENERGIES].mean(axis=1) + 0.003),
-        # A small class differs by chance, and a thin one that is like no other is the filters' response to an edge.
+        # A small class differs by chance.
         "size": np.log(size),
         "share": np.log(size * sizes.sum() / (sizes @ sizes)),
-        "rim": np.maximum(thinness[first], thinness[second]) * np.log(squares),
         # Parts of one texture interlock and shade into each other. Two textures meet in a step that fits neither.
-        "contact": contact,
+        "contact": np.log1p(length / np.sqrt(np.minimum(sizes[first], sizes[second]))),
         "enclosure": length / (np.minimum(perimeters[first], perimeters[second]) + 1),
         "sharpness": np.log(np.maximum((steps + _SHORT_BORDER) / (length + _SHORT_BORDER), 0.05)) * distance,
-        "misfit": misfit,
-        "long_misfit": misfit * contact,
+        "misfit": borders.total(misfits[borders.blocks].max(axis=0))[pair] / (length + _SHORT_BORDER),
     }
-    return Pairs(first, second, cues, in_colour=gaps.shape[1] > feature_count(DEFAULT_BANK, 1))
+    return Pairs(first, second, cues, rims[pair], in_colour=gaps.shape[1] > feature_count(DEFAULT_BANK, 1))
 
 
-def _shortlist(means: Doubles, covariance: Doubles, touching: Array) -> tuple[Array, Array]:
+def _shortlist(means: Doubles, covariance: Doubles, touching: Bools) -> Bools:
     """About two pairs for each class: the nearest, where those that touch count as half as far."""
     first, second = np.triu_indices(len(means), 1)
     whitened = np.linalg.solve(np.linalg.cholesky(covariance), means.T).T
     distances = np.linalg.norm(whitened[first] - whitened[second], axis=1) / (1 + touching[first, second])
     kept = np.argsort(distances, kind="stable")[: 2 * len(means) + 10]
-    return first[kept], second[kept]
+    listed = np.zeros_like(touching)
+    listed[first[kept], second[kept]] = True
+    return listed
 
 
 def _misfits(points: Floats, labels: Ints, textures: Students) -> Floats:

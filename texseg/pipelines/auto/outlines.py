@@ -18,6 +18,7 @@ _CELL_RADIUS = 3
 _CELL_SIGMA = 0.5
 _FITTED_CELLS = 16_384
 _CELL_SMOOTHNESS = 2  # times that of blocks
+_MOST_PASSES = 4
 _PIXEL_RADIUS = 2  # after doubling the size
 
 
@@ -39,13 +40,23 @@ def cell_labels(block_labels: Bytes, cells: Grid, smoothness: float) -> Bytes:
 
 
 def pixel_labels(labels: Bytes, spacing: int, working: Scene, scene: Scene, zoom: int) -> Bytes:
-    """Full-size labels from those of cells that are `spacing` pixels apart in `working`, the scene reduced by `zoom`."""
+    """Full-size labels from those of cells `spacing` pixels apart in `working`, the scene reduced by `zoom`."""
     with progress.stage(0, 1 / zoom):
-        labels = refine_borders(working, _enlarged(labels, spacing, working.shape), radius=spacing + 1)
+        labels = _settled(working, _enlarged(labels, spacing, working.shape), radius=spacing + 1)
     while zoom := zoom // 2:
         labels = _enlarged(labels, 2, cell_grid(scene.shape, zoom))
         with progress.stage(0.5 / zoom, 1 / zoom):
             labels = refine_borders(reduced(scene, zoom), labels, radius=_PIXEL_RADIUS)
+    return labels
+
+
+def _settled(scene: Scene, labels: Bytes, radius: int) -> Bytes:
+    """Refine the borders, and again while they go nearly as far as they may, as beside an edge that filters blur."""
+    for _ in range(_MOST_PASSES):
+        before, labels = labels, refine_borders(scene, labels, radius)
+        length = np.count_nonzero(labels[1:] != labels[:-1]) + np.count_nonzero(labels[:, 1:] != labels[:, :-1])
+        if np.count_nonzero(labels != before) <= radius / 2 * length:
+            break
     return labels
 
 

@@ -17,7 +17,7 @@ from texseg.pipelines.auto.grids import Grid
 from texseg.pipelines.auto.scale import MOST_ZOOM
 from texseg.pipelines.base import expect_shapes
 
-_CLEAR_LEAD = 4.0  # in cost, at which confidence is three quarters
+_CLEAR_LEAD = 6.0  # in cost, at which confidence is three quarters
 
 
 @dataclass(frozen=True)

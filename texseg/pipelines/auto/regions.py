@@ -13,6 +13,8 @@ from texseg.pipelines.auto.likeness import Pairs, likely_pairs
 Judge = Callable[[Ints, Pairs], Doubles]
 """Given the labels, the log odds that each pair of classes is one texture."""
 
+_SEARCHES = 3
+_MOST_EXPECTED = 16
 _LEAST_SEEDS = 32
 _SEEDS_A_CLASS = 4
 _MOST_SEEDS = 128
@@ -27,15 +29,20 @@ _RELABEL_AT = 0.45
 
 
 def find_classes(field: Field, rng: np.random.Generator, count: int | None = None, least_odds: float = 0) -> Ints:
-    """Label `field` with at most `count` classes, or else merge while the log odds of one texture reach `least_odds`."""
+    """Label `field` with at most `count` classes, or else merge while the log odds of one texture are `least_odds`."""
 
     def search(expected: int) -> Ints:
         return merge(field, seeds(field, rng, expected), lambda _, pairs: pairs.log_odds - least_odds, count)
 
-    labels = search(count or 1)
-    if count is None and _SEEDS_A_CLASS * (labels.max() + 1) > _LEAST_SEEDS:
-        labels = search(min(2 * (int(labels.max()) + 1), _MOST_SEEDS // 2 // _SEEDS_A_CLASS))
-    return labels
+    if count == 1:
+        return np.zeros(len(field.points), np.int32)
+    if count is not None:
+        # Labellings with as many classes can be compared by how well they explain the blocks.
+        return min((search(count) for _ in range(_SEARCHES)), key=lambda found: (-found.max(), field.energy(found)))
+    labels = search(1)
+    found = int(labels.max()) + 1
+    # With so many textures some had no seed of their own, so there may be more still.
+    return search(min(2 * found, _MOST_EXPECTED)) if _SEEDS_A_CLASS * found > _LEAST_SEEDS else labels
 
 
 def seeds(field: Field, rng: np.random.Generator, expected: int) -> Ints:
