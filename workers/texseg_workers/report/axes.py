@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 _MOST_TICKS = 7
+_MOST_NAMES = 16
+_ROOM_FOR_LETTERS = 42
 _INSET = 0.06  # keeps the outermost marks off the frame
 
 
@@ -15,6 +17,12 @@ class Axis:
     high: float
     ticks: dict[float, str]
     logarithmic: bool = False
+    ordered: bool = True
+    """False for names, between which a line would mean nothing."""
+
+    @property
+    def is_crowded(self) -> bool:
+        return len(self.ticks) * max(map(len, self.ticks.values())) > _ROOM_FOR_LETTERS
 
     def share(self, value: float) -> float:
         """From 0 to 1 along the axis. A value beyond an end is drawn at that end."""
@@ -39,7 +47,7 @@ def logarithmic(title: str, values: Sequence[float]) -> Axis:
     """For values above 0."""
     low, high = min(values), max(values)
     decades = range(math.floor(math.log10(low)) - 1, math.ceil(math.log10(high)) + 2)
-    multiples = (1, 2, 5) if high < 100 * low else (1,)
+    multiples = (1, 1.5, 2, 3, 5, 7) if high < 8 * low else (1, 2, 5) if high < 100 * low else (1,)
     rounds = [multiple * 10.0**decade for decade in decades for multiple in multiples]
     first, last = max(tick for tick in rounds if tick <= low), min(tick for tick in rounds if tick > high)
     return Axis(title, first, last, _labelled([tick for tick in rounds if first <= tick <= last]), logarithmic=True)
@@ -56,8 +64,9 @@ def through(title: str, values: Sequence[float]) -> Axis:
 
 def categories(title: str, names: Sequence[str]) -> Axis:
     """For values that are not numbers: the first is at 0, the next at 1, and so on."""
-    every = -(-len(names) // _MOST_TICKS)
-    return Axis(title, -0.25, len(names) - 0.75, {place: names[place] for place in range(0, len(names), every)})
+    every = -(-len(names) // _MOST_NAMES)
+    ticks = {float(place): names[place] for place in range(0, len(names), every)}
+    return Axis(title, -0.25, len(names) - 0.75, ticks, ordered=False)
 
 
 def _labelled(ticks: Sequence[float]) -> dict[float, str]:

@@ -16,7 +16,7 @@ from texseg_workers.sweeps import Value
 _MOST_LINES = 8  # the style sheet has this many colours
 _SHORTEST_MS = 0.1
 _WIDE, _SMALL = (1080, 360), (350, 230)
-_BESIDE = ((14, 0), (-14, 0), (11, -11), (-11, -11), (11, 11), (-11, 11), (0, -14), (0, 14))
+_BESIDE = ((15, 0), (-15, 0), (11, -11), (-11, -11), (11, 11), (-11, 11), (0, -14), (0, 14))
 _ELBOW_ROOM = 13
 
 
@@ -40,9 +40,14 @@ class Plot:
     """The points that no other beats on both axes."""
 
     @property
+    def is_slanted(self) -> bool:
+        """Whether the lower axis's text must lean to fit."""
+        return self.size == _SMALL and self.x.is_crowded
+
+    @property
     def frame(self) -> tuple[int, int, int, int]:
         """Left, top, right and bottom, inside the axes' text."""
-        return 56, 6, self.size[0] - 12, self.size[1] - 44
+        return 56, 6, self.size[0] - 12, self.size[1] - (72 if self.is_slanted else 44)
 
     def across(self, value: float) -> float:
         left, _, right, _ = self.frame
@@ -120,7 +125,7 @@ def _sweep(parameter: str, varied: dict[str, list[Value]], entries: Sequence[Ent
         heights = [point.y for points in series.values() for point in points]
         if heights and (score.better or len(set(heights)) > 1):
             y = axes.linear(score.heading, [0, *heights] if score.better == "lower" else heights)
-            plots.append(Plot(x, y, series, _SMALL, joined=True))
+            plots.append(Plot(x, y, series, _SMALL, joined=x.ordered))
     return Sweep(parameter, list(drawn), plots, averaged_over, len(lines) - len(drawn))
 
 

@@ -55,7 +55,11 @@ KNOWN = {
         Score("correct_segmentation", "Correct segmentation", "higher"),
     )
 }
-_BESIDE_EACH_ERROR = (("iou", "adjusted_rand_index", "boundary_f"), ("achievable_accuracy", "boundary_recall"))
+_FOR_CLASSES = ("error_rate", "iou", "adjusted_rand_index", "boundary_f")
+_LEADING = {
+    "object": ("error_rate", "iou", "precision", "recall", "boundary_f"),
+    "superpixels": ("undersegmentation_error", "achievable_accuracy", "boundary_recall"),
+}
 _MOST_LABEL_FREE = 4
 
 
@@ -70,12 +74,9 @@ class Column:
 def columns(entries: Sequence[Entry]) -> tuple[list[Column], list[Column]]:
     """The columns that lead, and the others. With no truth, the scores that need none lead."""
     present = list({name: None for entry in entries for name in entry.tally.spreads if name != TIME.name})
-    leading = [
-        name
-        for error, beside in zip(ERRORS, _BESIDE_EACH_ERROR, strict=True)
-        if error in present
-        for name in (error, *beside)
-    ] or present[:_MOST_LABEL_FREE]
+    kinds = {entry.spec.kind for entry in entries if any(name in entry.tally.spreads for name in ERRORS)}
+    telling = {name for kind in kinds for name in _LEADING.get(kind, _FOR_CLASSES)}
+    leading = [name for name in KNOWN if name in telling] or present[:_MOST_LABEL_FREE]
     others = [name for name in present if name not in leading]
     return (
         [_column(score, entries) for score in (*map(_score, leading), _CLASSES, TIME)],

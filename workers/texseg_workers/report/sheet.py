@@ -90,6 +90,7 @@ def _frames(case: Case, entries: Sequence[Entry], store: Store) -> Iterator[Fram
     small = as_rgb(np.asarray(cv2.resize(image, size, interpolation=cv2.INTER_AREA), np.uint8))
     yield Frame("Image", _address(small), f"{width:,} × {height:,}")
 
+    small = np.asarray(cv2.cvtColor(small, cv2.COLOR_RGB2GRAY), np.uint8)  # so that a class has one colour all over
     true = inputs.labels(case.truth)
     if true is not None:
         is_cut_out = all(entry.spec.kind == "object" for entry in entries)
