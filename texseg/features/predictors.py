@@ -20,8 +20,8 @@ ABOVE, BELOW, LEFT, RIGHT, ALONE = range(5)
 REACH = 2
 
 _MOST_PLANES = 3
-_PLACES = 40_000  # that are looked at for samples
-_SAMPLES = 1500  # for each class
+_PLACES = 30_000  # that are looked at for samples
+_SAMPLES = 1000  # for each class
 _PRIOR_SAMPLES = 10  # a class with fewer than this is mostly like the others
 _NOISE_VARIANCE = 0.5  # on an 8-bit scale
 _FREEDOM = 5
@@ -65,7 +65,7 @@ class Predictors:
     def windows(self, planes: Floats, pixels: Array) -> Floats:
         """The values around the flat indices `pixels` of `planes`, of shape (pixels, taps)."""
         _, width, count = planes.shape
-        padded = cv2.copyMakeBorder(planes, *[REACH] * 4, cv2.BORDER_REFLECT_101).ravel()
+        padded = cv2.copyMakeBorder(planes, REACH, REACH, REACH, REACH, cv2.BORDER_REFLECT_101).ravel()
         corners = (pixels + pixels // width * 2 * REACH).astype(np.intp) * count
         starts = ((self.taps[:, 0] + REACH) * (width + 2 * REACH) + self.taps[:, 1] + REACH) * count + self.taps[:, 2]
         return np.stack([padded[start:].take(corners) for start in starts], axis=1)

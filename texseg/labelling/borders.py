@@ -52,7 +52,7 @@ def _relabel(
     start, square = local.ravel()[band], np.ones((2 * radius + 1, 2 * radius + 1), np.uint8)
     costs = np.full((len(present), len(band)), np.inf, np.float32)
     least = np.full((ALONE + 1, len(band)), np.inf, np.float32)
-    for index, label in enumerate(present):
+    for index, label in enumerate(present.tolist()):
         near = np.flatnonzero(cv2.dilate((local == index).view(np.uint8), square).ravel().take(band))
         by_side = predictors.costs(label, windows.take(near, axis=0))
         costs[index, near] = by_side[:ALONE].mean(axis=0) + _COLOUR_WEIGHT * by_side[ALONE]

@@ -38,13 +38,14 @@ class Field:
     @cached_property
     def blurred(self) -> Floats:
         """The points, averaged with their neighbours."""
-        return np.concatenate([smooth(grid.features, 1)[grid.valid] for grid in self._grids]) - self.origin
+        blurred = np.concatenate([smooth(grid.features, 1)[grid.valid] for grid in self._grids])
+        return np.asarray(blurred - self.origin)
 
     @cached_property
     def places(self) -> Floats:
         """Each point's row and column, in sides of a square as large as the field."""
         places = np.concatenate([np.argwhere(grid.valid) for grid in self._grids])
-        return (places / np.sqrt(len(places))).astype(np.float32)
+        return np.asarray(places / np.sqrt(len(places)), np.float32)
 
     @cached_property
     def sides(self) -> Array:
@@ -64,7 +65,7 @@ class Field:
 
     def energy(self, labels: Ints) -> float:
         """The cost of the borders, and half that of the blocks, each of which repeats much of its neighbours."""
-        return potts.energy(self.graph, self.textures(labels).costs(self.points) / 2, labels)
+        return potts.energy(self.graph, self.textures(labels).costs(self.points) * np.float32(0.5), labels)
 
 
 def covariances_of(moments: Moments, prior: float = _PRIOR_BLOCKS) -> Array:
@@ -90,7 +91,7 @@ def _neighbours(masks: Sequence[Bools]) -> Graph:
             graph = Graph((np.cumsum(valid, dtype=np.int32) - 1)[graph.ends[kept]], graph.weights[kept])
         ends.append(graph.ends + np.int32(start))
         weights.append(graph.weights)
-        start += np.count_nonzero(valid)
+        start += int(np.count_nonzero(valid))
     return Graph(np.concatenate(ends), np.concatenate(weights))
 
 
@@ -99,4 +100,5 @@ def _following_edges(graph: Graph, points: Floats, smoothness: float) -> Graph:
     sample = graph.ends[::7]
     usual = float(np.square(points[sample[:, 0]] - points[sample[:, 1]]).sum()) / max(len(sample), 1) + _RIDGE
     alike = graph.with_contrast(points, math.log(2) / usual).weights
-    return Graph(graph.ends, smoothness * (_LEAST_SMOOTHNESS * graph.weights + 2 * (1 - _LEAST_SMOOTHNESS) * alike))
+    shares = _LEAST_SMOOTHNESS * graph.weights + 2 * (1 - _LEAST_SMOOTHNESS) * alike
+    return Graph(graph.ends, np.asarray(smoothness * shares, np.float32))

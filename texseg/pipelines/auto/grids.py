@@ -29,7 +29,7 @@ class Grid:
         if rows % 2 or columns % 2:
             even = np.pad(even, ((0, rows % 2), (0, columns % 2), (0, 0)), "edge")
         pairs = even[::2] + even[1::2]
-        return Grid((pairs[:, ::2] + pairs[:, 1::2]) / np.float32(4), valid_cells(self.valid, 2))
+        return Grid(np.asarray((pairs[:, ::2] + pairs[:, 1::2]) / 4, np.float32), valid_cells(self.valid, 2))
 
     def thinned(self, most: int) -> "Grid":
         """Evenly spaced rows and columns, with about `most` valid places or fewer."""

@@ -73,7 +73,7 @@ class _Borders:
         """The sum of a value for each side, or else their number, of shape (lower class, higher class)."""
         return np.bincount(self.keys, values, self.count**2).reshape(self.count, self.count)
 
-    def steps(self, points: Floats, pairs: tuple[Array, Array], directions: Doubles) -> Array:
+    def steps(self, points: Floats, pairs: tuple[Array, ...], directions: Doubles) -> Array:
         """For each of `pairs`, the sum of the steps across its border along its own direction."""
         table = np.zeros((self.count, self.count, points.shape[1]), np.float32)
         table[pairs] = directions
@@ -87,7 +87,8 @@ def likely_pairs(field: Field, labels: Ints) -> Pairs:
     sizes, means, covariances = moments.sizes, moments.means, covariances_of(moments, _PRIOR_BLOCKS)
     borders = _Borders.of(field, labels, len(sizes))
     lengths = borders.total()
-    is_thin = np.bincount(labels[np.unique(borders.blocks)], minlength=len(sizes)) > _THIN * sizes
+    on_border = np.flatnonzero(np.bincount(borders.blocks.ravel()))
+    is_thin = np.bincount(labels[on_border], minlength=len(sizes)) > _THIN * sizes
     rims = (lengths > 0) & (is_thin[:, None] | is_thin)
     pair = first, second = np.nonzero(_shortlist(means, covariances.mean(axis=0), lengths > 0) | rims)
 
@@ -100,7 +101,8 @@ def likely_pairs(field: Field, labels: Ints) -> Pairs:
 
     length, perimeters = lengths[pair], lengths.sum(axis=0) + lengths.sum(axis=1)
     size = sizes[first] * sizes[second] / (sizes[first] + sizes[second])
-    misfits = _misfits(field.points, labels, Students.of(means, covariances, FREEDOM))
+    misfits = np.zeros(len(labels), np.float32)
+    misfits[on_border] = _misfits(field.points[on_border], labels[on_border], Students.of(means, covariances, FREEDOM))
     steps = borders.steps(field.points, pair, directions / (_SHARP_STEP * squares[:, None]))
     cues = {
         "bias": np.ones(len(first)),
@@ -139,4 +141,4 @@ def _misfits(points: Floats, labels: Ints, textures: Students) -> Floats:
         members = np.flatnonzero(labels == label)
         errors = (points.take(members, axis=0) - mean) @ whitener.T
         squares[members] = np.einsum("ij,ij->i", errors, errors)
-    return np.log(squares / points.shape[1] + np.float32(0.01))
+    return np.asarray(np.log(squares / points.shape[1] + 0.01), np.float32)

@@ -16,7 +16,7 @@ from texseg.scene import Scene
 
 _CELL_RADIUS = 3
 _CELL_SIGMA = 0.5
-_FITTED_CELLS = 16_384
+_FITTED_CELLS = 8192
 _CELL_SMOOTHNESS = 2  # times that of blocks
 _MOST_PASSES = 4
 _PIXEL_RADIUS = 2  # after doubling the size

@@ -38,7 +38,8 @@ def find_classes(field: Field, rng: np.random.Generator, count: int | None = Non
         return np.zeros(len(field.points), np.int32)
     if count is not None:
         # Labellings with as many classes can be compared by how well they explain the blocks.
-        return min((search(count) for _ in range(_SEARCHES)), key=lambda found: (-found.max(), field.energy(found)))
+        tries = (field.relabel(search(count)) for _ in range(_SEARCHES))
+        return min(tries, key=lambda found: (-found.max(), field.energy(found)))
     labels = search(1)
     found = int(labels.max()) + 1
     # With so many textures some had no seed of their own, so there may be more still.
@@ -68,7 +69,7 @@ def merge(field: Field, labels: Ints, judge: Judge, count: int | None = None) ->
         if (count or 1) < labels.max() + 1 <= due:
             labels = field.relabel(labels)
             due = _RELABEL_AT * (labels.max() + 1)
-    return field.relabel(labels)
+    return labels
 
 
 def _merged(labels: Ints, pairs: Pairs, odds: Doubles, most: int) -> Ints:
