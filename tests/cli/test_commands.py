@@ -127,6 +127,13 @@ def test_a_second_run_into_the_images_folder_takes_no_result_for_an_image(texseg
     assert contents("mosaics") == first
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+def test_a_name_in_an_old_encoding_is_read(texseg):
+    shutil.copy("mosaic.png", b"mosaics/caf\xe9.png")
+    texseg(f"batch mosaics {GABOR}")
+    assert Path("results/caf_.labels.png").exists()
+
+
 def test_names_stay_text(texseg):
     Path("mosaics/[red]\x1b[2J.png").write_bytes(b"")
     assert "[/b]" in texseg(f"segment mosaic.png {GABOR} --names '[/b],:smile:'").stdout

@@ -2,6 +2,7 @@
 
 import io
 import json
+import logging
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
@@ -16,6 +17,11 @@ from texseg_service.cli.backend import Progress
 
 _MOST_ROWS = 40
 _UNWRAPPED = 10_000  # in a pipe, a row stays on one line
+
+
+def hush_decoders() -> None:
+    """tifffile logs each flaw of a damaged file, of which the user is told once, in our words."""
+    logging.getLogger("tifffile").setLevel(logging.CRITICAL)
 
 
 class Display:

@@ -66,12 +66,17 @@ class Finder:
         return sorted(self._taken(_distinct(images)), key=lambda file: file.name), len(free) - len(images)
 
     def _taken(self, found: Iterable[tuple[str, Path]]) -> list[File]:
-        files = [
-            File.model_construct(path=str(path.absolute()), name=visible(name.encode(errors="replace").decode()))
-            for name, path in found
-        ]
+        files = [File(path=self._storable(path), name=visible(_as_unicode(name))) for name, path in found]
         self._found |= {_identity(Path(file.path)) for file in files}
         return files
+
+    def _storable(self, path: Path) -> str:
+        """A task is kept as JSON, so a path in an old encoding is reached through a link."""
+        if _as_unicode(text := str(path.absolute())) == text:
+            return text
+        link = Path(mkdtemp(dir=self._scratch), _as_unicode(path.name))
+        link.symlink_to(text)
+        return str(link)
 
     def _expand(self, text: str) -> list[tuple[str, Path]]:
         """Each file that an argument stands for, named by its path below the folder that the argument names."""
@@ -151,6 +156,10 @@ def _images_in(path: Path) -> Iterator[Path]:
         for name in sorted(names):
             if not name.startswith("."):
                 yield from _images_in(Path(folder, name))
+
+
+def _as_unicode(text: str) -> str:
+    return text.encode(errors="replace").decode()
 
 
 def _is_result(name: str) -> bool:

@@ -99,7 +99,10 @@ class Local:
         path = self._store.folder(self._records[job.id].name) / name
         if not path.exists() and job.kind == "segment":
             self._perform(ExportTask(job=job.id, source=self._source(job), name=name))
-        return path.read_bytes()
+        content = path.read_bytes()
+        if job.kind == "segment" and name != LABELS_FILE:
+            path.unlink()  # it can be made again, and a batch's overlays would fill the temporary folder
+        return content
 
     def model_file(self, identifier: str) -> bytes:
         return model_path(self._store, Ref(_OWNER, "models", identifier)).read_bytes()

@@ -11,6 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from texseg.errors import TexsegError
+from texseg_service.cli.display import hush_decoders
 from texseg_workers.errors import failure_of
 from texseg_workers.jobs import Failure
 from texseg_workers.performing import perform
@@ -87,6 +88,7 @@ def recorded(ref: Ref, task: Task, started: float, failure: Failure | None = Non
 def _start_worker() -> None:
     import cv2
 
+    hush_decoders()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     cv2.setNumThreads(0)  # the processes fill the cores
 

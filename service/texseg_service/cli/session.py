@@ -12,7 +12,7 @@ import typer
 
 from texseg.errors import InvalidModelError, TexsegError
 from texseg_service.cli.backend import Backend
-from texseg_service.cli.display import Display
+from texseg_service.cli.display import Display, hush_decoders
 from texseg_service.cli.finding import Finder
 from texseg_service.cli.options import Running
 from texseg_service.client import ServiceError, UnreachableError
@@ -87,6 +87,7 @@ class Session:
 
 @contextmanager
 def opened(running: Running, workers: int | None = None) -> Iterator[Session]:
+    hush_decoders()
     display = Display(as_json=running.json)
     try:
         with ExitStack() as cleanup:

@@ -76,6 +76,7 @@ def synthesize(run: Session, sample: str, spec: SynthesisSpec, mask: str | None,
             run.write(path, [run.backend.file(job, name)])
     assert job.result
     run.display.warn(job.result.warnings)
-    run.display.table(("quality check", "value"), job.result.metrics.items())
+    verdicts = (each for each in job.result.metrics.items() if not each[0].startswith(("sample_", "result_")))
+    run.display.table(("quality check", "value"), verdicts)
     run.display.line(f"Wrote {', '.join(map(str, targets))}")
     run.display.json(job.model_dump(mode="json", exclude={"result": {"links"}}) | {"files": list(map(str, targets))})
