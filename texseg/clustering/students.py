@@ -53,7 +53,7 @@ class Students:
     means: Floats
     """Shape (groups, features)."""
     whiteners: Floats
-    """The inverse of each covariance's Cholesky factor."""
+    """The inverse of each covariance's Cholesky factor; or just one, which all groups share."""
     freedom: float
     """Degrees of freedom: the fewer, the heavier the tails."""
 

@@ -55,13 +55,15 @@ class Field:
     def moments(self, labels: Ints) -> Moments:
         return Moments.of(self.points, labels, int(labels.max()) + 1)
 
-    def textures(self, labels: Ints) -> Students:
+    def textures(self, labels: Ints, *, tied: bool = False) -> Students:
+        """Each class's distribution. If `tied` they share one covariance, which is quicker when they are many."""
         moments = self.moments(labels)
-        return Students.of(moments.means, covariances_of(moments), FREEDOM)
+        return Students.of(moments.means, moments.pooled(_RIDGE)[None] if tied else covariances_of(moments), FREEDOM)
 
-    def relabel(self, labels: Ints) -> Ints:
+    def relabel(self, labels: Ints, *, tied: bool = False) -> Ints:
         """Fit each class to its blocks, and let the classes compete for them. Some may vanish."""
-        return renumbered(potts.expand(self.graph, capped(self.textures(labels).costs(self.points)), labels, cycles=1))
+        costs = capped(self.textures(labels, tied=tied).costs(self.points))
+        return renumbered(potts.expand(self.graph, costs, labels, cycles=1))
 
     def energy(self, labels: Ints) -> float:
         """The cost of the borders, and half that of the blocks, each of which repeats much of its neighbours."""

@@ -13,17 +13,17 @@ from texseg.pipelines.auto.field import FREEDOM, Field, covariances_of
 # For grey images and for all others. They are the output of `python -m benchmarks.fit_likeness`: run it again after
 # changing a cue or the search.
 WEIGHTS = {
-    "bias": (-5.08, 0.46),
-    "distance": (-4.48, -3.15),
-    "slope": (-0.38, -0.84),
-    "grain": (-0.43, -0.24),
-    "spread": (-4.74, -3.66),
-    "size": (-0.82, -2.18),
-    "share": (-2.39, 0.75),
-    "contact": (4.48, 6.90),
-    "enclosure": (-2.00, -0.30),
-    "sharpness": (-0.80, -1.51),
-    "misfit": (-10.64, -4.98),
+    "bias": (-8.74, 7.37),
+    "distance": (-3.28, -3.49),
+    "slope": (-0.93, -0.99),
+    "grain": (-0.46, -0.26),
+    "spread": (-4.22, -1.57),
+    "size": (-1.01, -2.63),
+    "share": (-2.40, -1.16),
+    "contact": (5.33, 0.04),
+    "enclosure": (-2.66, 6.22),
+    "sharpness": (-0.94, -0.23),
+    "misfit": (-8.68, -7.29),
 }
 
 _PRIOR_BLOCKS = 100

@@ -54,7 +54,8 @@ def seeds(field: Field, rng: np.random.Generator, expected: int) -> Ints:
     room = max(len(points) // _LEAST_BLOCKS_A_SEED, 2 * expected)
     count = min(max(_LEAST_SEEDS, _SEEDS_A_CLASS * expected), _MOST_SEEDS, room)
     sample = sample_of(points, _SAMPLED_BLOCKS_A_SEED * count, rng)
-    return field.relabel(renumbered(nearest(points, kmeans(sample, count, rng, restarts=1, iterations=6).centres)))
+    centres = kmeans(sample, count, rng, restarts=1, iterations=6).centres
+    return field.relabel(renumbered(nearest(points, centres)), tied=True)
 
 
 def merge(field: Field, labels: Ints, judge: Judge, count: int | None = None) -> Ints:
