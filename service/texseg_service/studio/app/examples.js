@@ -42,15 +42,16 @@ function card(example) {
 async function open(example) {
   const loaded = await load(await fetched(example.image));
   if (example.truth) loaded.truth = await fetched(example.truth);
-  const isTeaching = pictures.value.some(({ marks }) => marks.teach.items.length);
-  // An example's lesson must not be mixed into one that is under way.
-  if (example.classes && !isTeaching) {
-    nameClasses(example.classes);
-    loaded.marks.teach.items = example.marks ?? [];
-  }
-  if (example.mode === "cut") loaded.marks.cut.items = example.marks ?? [];
+  loaded.isExample = true;
   mode.value = example.mode;
   show(loaded);
+  if (example.mode === "cut") loaded.marks.cut.items = example.marks ?? [];
+  const isTeaching = pictures.value.some(({ marks }) => marks.teach.items.length);
+  if (example.mode === "teach" && !isTeaching) {
+    nameClasses(example.classes);
+    loaded.marks.teach.items = example.marks ?? [];
+    loaded.onClose = nameClasses;
+  }
 }
 
 /** @param {string} name */

@@ -1,7 +1,7 @@
 /** Start each part of the studio. */
 
 import { watch } from "./core/cells.js";
-import { bindChoice } from "./core/dom.js";
+import { bindChoice, byId } from "./core/dom.js";
 import { startExamples } from "./examples.js";
 import { onDropOrPaste } from "./files.js";
 import { chooseForBatch, startBatch } from "./modes/batch.js";
@@ -23,12 +23,14 @@ import { startOverlay } from "./stage/overlay.js";
 import { startViewport } from "./stage/viewport.js";
 import { mode, picture } from "./state.js";
 
-/** An element with `data-modes` is shown in those modes alone. */
+/** An element with `data-modes` is shown in those modes alone. The focus is not left on one that has gone. */
 function showMode() {
-  document.body.classList.toggle("empty", !picture.value && mode.value !== "batch");
+  const focused = document.activeElement;
+  const isEmpty = document.body.classList.toggle("empty", !picture.value && mode.value !== "batch");
   for (const element of /** @type {NodeListOf<HTMLElement>} */ (document.querySelectorAll("[data-modes]"))) {
     element.hidden = !element.dataset.modes?.split(" ").includes(mode.value);
   }
+  if (!focused?.checkVisibility()) byId(isEmpty ? "open" : mode.value === "batch" ? "batch-folder" : "stage").focus();
 }
 
 bindChoice("mode", mode);

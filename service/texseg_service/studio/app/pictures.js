@@ -3,7 +3,7 @@
 /** @import { Image } from "texseg-api" */
 /** @import { Picture } from "./state.js" */
 import { History } from "./core/history.js";
-import { inputs, picture, pictures, service } from "./state.js";
+import { discard, inputs, picture, pictures, service } from "./state.js";
 
 const PREVIEW_SIDE = 4096;
 
@@ -14,18 +14,20 @@ export async function load(file) {
   return { file, upload, page: 0, preview: await preview(upload, 0), marks };
 }
 
-/** @param {Picture} loaded */
+/** An example gives way to any other picture, so that its strokes join no one's lesson. @param {Picture} loaded */
 export function show(loaded) {
+  for (const each of pictures.value) if (each.isExample && each !== loaded) close(each);
   if (!pictures.value.includes(loaded)) pictures.value = [...pictures.value, loaded];
   picture.value = loaded;
 }
 
 /** @param {Picture} closed */
-export async function close(closed) {
+export function close(closed) {
   pictures.value = pictures.value.filter((each) => each !== closed);
   picture.value = pictures.value.at(-1) ?? null;
+  closed.onClose?.();
   URL.revokeObjectURL(closed.preview);
-  await service.send(`/images/${closed.upload.id}`, { method: "DELETE" });
+  discard(`/images/${closed.upload.id}`);
 }
 
 /** @param {Picture} stack @param {number} page */

@@ -26,6 +26,8 @@ import { Cell } from "./core/cells.js";
  * @property {number} page
  * @property {string} preview A URL.
  * @property {File} [truth]
+ * @property {boolean} [isExample]
+ * @property {() => void} [onClose]
  * @property {{ cut: History<Mark>, teach: History<Mark> }} marks
  */
 
@@ -39,6 +41,9 @@ import { Cell } from "./core/cells.js";
  */
 
 export const service = new Texseg(new URL(".", location.href).href);
+
+/** Delete something that is no longer needed. If that fails it merely stays, so nobody is told. @param {string} path */
+export const discard = (path) => service.send(path, { method: "DELETE", keepalive: true }).catch(() => {});
 
 export const mode = new Cell(/** @type {Mode} */ ("segment"));
 export const pictures = new Cell(/** @type {Picture[]} */ ([]));

@@ -20,8 +20,11 @@ export const counted = (count, noun) => `${figure(count)} ${noun}${count === 1 ?
 /** @param {string} unit */
 export const unitSign = (unit) => (unit === "um" ? "µm" : unit);
 
-/** @param {string} text */
-export const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
+/** A file's name at the start is left as it is. @param {string} text */
+export const capitalised = (text) => text.replace(/^[a-z](?=[a-z]*( |$))/, (first) => first.toUpperCase());
+
+/** A class that nobody has named is called by its number. @param {{ label: number, name?: string }} summary */
+export const className = ({ label, name }) => (name && name !== String(label) ? name : `Class ${label}`);
 
 /** @param {string} name A name from the API, such as `error_rate`. */
 export const title = (name) => SHORT_FORMS.get(name) ?? capitalised(name.replaceAll("_", " "));

@@ -1,27 +1,42 @@
 /** A batch's progress, and a row for each of its images. */
 
-/** @import { Counts, SegmentJob } from "texseg-api" */
+/** @import { Batch, Counts, SegmentJob } from "texseg-api" */
+/** @import { Child } from "../core/dom.js" */
 import { watch } from "../core/cells.js";
-import { byId, fill, make } from "../core/dom.js";
-import { capitalised, counted, figure, percent } from "../core/text.js";
+import { byId, fill, make, swatch } from "../core/dom.js";
+import { capitalised, className, counted, figure, percent } from "../core/text.js";
+import { withCode } from "../panels/problems.js";
 import { shareBar } from "../panels/results.js";
 import { chosen, running, SHOWN_JOBS, sent } from "./batch.js";
 
 export function startBatchSheet() {
   watch([chosen, sent, running], () => {
-    const [{ images }, { batch, jobs } = {}] = [chosen.value, (sent.value === null && running.value) || undefined];
-    const isLive = batch !== undefined && batch.status !== "succeeded";
-    byId("batch-invitation").hidden = Boolean(batch || images.length);
-    byId("batch-table").hidden = !byId("batch-invitation").hidden;
-    byId("cancel-batch").hidden = !isLive;
-    byId("retry-batch").hidden = !batch || isLive || !(batch.counts.failed + batch.counts.cancelled);
-    if (batch) showCounts(batch.counts);
+    const run = sent.value === null ? running.value : null;
+    const { images } = chosen.value;
+    byId("batch-invitation").hidden = Boolean(run || images.length);
+    byId("batch-table").hidden = !(run || images.length);
+    showButtons(run?.batch);
+    if (run) showCounts(run.batch.counts);
     else if (sent.value === null) showProgress(`${counted(images.length, "file")}, ready to run`, 0, images.length);
     else showProgress(`Sending ${counted(images.length, "file")}…`, sent.value, images.length);
 
     const waiting = () => images.slice(0, SHOWN_JOBS).map(({ name }) => make("tr", {}, cell(name), cell(), cell()));
-    fill(byId("batch-rows"), ...(jobs?.length ? jobs.map(row) : waiting()));
+    fill(byId("batch-rows"), ...(run?.jobs.length ? run.jobs.map(row) : waiting()));
+    showKey(run?.jobs ?? []);
   });
+}
+
+/** @param {Batch} [batch] */
+function showButtons(batch) {
+  const hasEnded = batch?.status === "succeeded";
+  byId("cancel-batch").hidden = !batch || hasEnded;
+  byId("retry-batch").hidden = !(hasEnded && batch.counts.failed + batch.counts.cancelled);
+}
+
+/** Only a model's classes are the same in every row. @param {SegmentJob[]} jobs */
+function showKey(jobs) {
+  const classes = jobs.find(({ spec, result }) => spec.algorithm === "model" && result)?.result?.classes ?? [];
+  fill(byId("batch-key"), ...classes.map((each) => make("li", {}, swatch(each.colour), className(each))));
 }
 
 /** @param {Counts} counts */
@@ -42,15 +57,18 @@ function showProgress(text, value, max) {
 /** @param {SegmentJob} job */
 function row({ image_name, status, result, error }) {
   const accuracy = result?.metrics.accuracy;
-  const note = make("span", { className: error ? "failure" : "quiet" }, capitalised(error?.detail ?? status));
+  const notes = result ? result.warnings : [error?.detail.replace(`${image_name}: `, "") ?? status];
+  const lines = notes.map((note) =>
+    make("p", { className: error ? "failure" : "help" }, ...withCode(capitalised(note))),
+  );
   return make(
     "tr",
     {},
     cell(image_name),
-    cell(result ? shareBar(result.classes) : note),
+    cell(result && shareBar(result.classes), ...lines),
     cell(accuracy !== undefined && `${percent(accuracy)} right`),
   );
 }
 
-/** @param {import("../core/dom.js").Child} [content] */
-const cell = (content) => make("td", {}, content);
+/** @param {Child[]} content */
+const cell = (...content) => make("td", {}, ...content);

@@ -2,7 +2,7 @@
 
 /** @import { Batch, SegmentJob } from "texseg-api" */
 /** @import { Parts } from "../../client.js" */
-import { latestOnly, Problem } from "../../client.js";
+import { latestOnly } from "../../client.js";
 import { Cell, watch } from "../core/cells.js";
 import { byId } from "../core/dom.js";
 import { counted } from "../core/text.js";
@@ -69,12 +69,9 @@ async function submit() {
 async function uploadEach(files) {
   const parts = { image_ids: /** @type {string[]} */ ([]), images: /** @type {File[]} */ ([]) };
   for (const [n, file] of files.entries()) {
-    try {
-      parts.image_ids.push((await service.upload(file)).id);
-    } catch (error) {
-      if (!(error instanceof Problem && error.type === "invalid-image")) throw error;
-      parts.images.push(file);
-    }
+    const upload = await service.upload(file).catch(() => null);
+    if (upload) parts.image_ids.push(upload.id);
+    else parts.images.push(file);
     sent.value = n + 1;
   }
   return parts;

@@ -1,12 +1,15 @@
 /** The named classes that are taught, and which of them the brush paints. */
 
 import { byId, fill, make, swatch } from "../core/dom.js";
+import { className } from "../core/text.js";
 import { inputs } from "../state.js";
 
 /** The service's first colours, so that a stroke has the colour that its class will have. */
 const COLOURS = "2f7de1 ff9f1c 2bb673 e63950 9b5de5 ffe14d 35d0e0 f78fc8 96592d b4e04b 12707a c9c3f5".split(" ");
 
-let names = ["", ""];
+const UNNAMED = ["", ""];
+
+let names = [...UNNAMED];
 let painted = 1;
 
 export function startClasses() {
@@ -25,16 +28,12 @@ export const colourOf = (label) => `#${COLOURS.at(label - 1)}`;
 /** The label that the brush paints; 0 for the eraser. */
 export const paintedLabel = () => painted;
 
-export const classNames = () => Object.fromEntries(names.map((name, n) => [n + 1, name.trim() || unnamed(n + 1)]));
+export const classNames = () => Object.fromEntries(names.map((name, n) => [n + 1, className({ label: n + 1, name })]));
 
-/** @param {string[]} given */
-export function nameClasses(given) {
+export function nameClasses(given = UNNAMED) {
   [names, painted] = [[...given], 1];
   showClasses();
 }
-
-/** @param {number} label */
-const unnamed = (label) => `Class ${label}`;
 
 /** @param {number} label */
 function paintWith(label) {
@@ -52,12 +51,12 @@ function showClasses() {
 function row(label, value) {
   const choose = () => paintWith(label);
   const radio = make("input", { type: "radio", name: "paint", id: `paint-${label}`, onchange: choose });
-  const name = make("input", { id: `class-${label}`, value, placeholder: unnamed(label), maxLength: 200 });
+  const name = make("input", { id: `class-${label}`, value, placeholder: className({ label }), maxLength: 200 });
   radio.ariaLabel = `Paint class ${label}`;
   name.ariaLabel = `Name of class ${label}`;
   name.onclick = choose;
   name.onchange = () => {
-    names[label - 1] = name.value;
+    names[label - 1] = name.value.trim();
     inputs.changed();
   };
   return make("div", { className: "class" }, make("label", {}, radio, swatch(colourOf(label))), name);

@@ -7,7 +7,7 @@ import { byId } from "../core/dom.js";
 import { useModel } from "../panels/models.js";
 import { attempt } from "../panels/problems.js";
 import { currentSpec, sharedSettings } from "../panels/settings.js";
-import { inputs, mode, outcome, pictures, service } from "../state.js";
+import { discard, inputs, mode, outcome, pictures, service } from "../state.js";
 import { classNames, paintedLabel } from "./classes.js";
 import { scribblesOn } from "./scribbles.js";
 
@@ -70,8 +70,7 @@ async function fit(lesson, signal) {
 }
 
 function dropDraft() {
-  // If this fails, the draft is one more model in the list, where it can be deleted.
-  if (draft) service.send(`/models/${draft.id}`, { method: "DELETE", keepalive: true }).catch(() => {});
+  if (draft) discard(`/models/${draft.id}`);
   draft = null;
 }
 

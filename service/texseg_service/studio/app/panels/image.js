@@ -14,16 +14,20 @@ const page = byId("page", HTMLInputElement);
 
 export function startImagePanel() {
   onPick("open", { multiple: true }, openFiles);
-  onPick("open-another", { multiple: true }, openFiles);
+  byId("open-another").onclick = () => {
+    picture.value = null;
+  };
+  byId("back").onclick = () => show(pictures.value[pictures.value.length - 1]);
   onPick("add-truth", {}, ([file]) => setTruth(file));
   byId("remove-truth").onclick = () => setTruth(undefined);
-  byId("close").onclick = () => attempt("image", async () => picture.value && close(picture.value));
+  byId("close").onclick = () => picture.value && close(picture.value);
   page.oninput = showPage;
   page.onchange = () => attempt("image", async () => picture.value && turnTo(picture.value, page.valueAsNumber));
   watch([picture, pictures], () => {
     const hadFocus = byId("thumbnails").contains(document.activeElement);
     const buttons = pictures.value.map(thumbnail);
     fill(byId("thumbnails"), ...buttons);
+    byId("back").hidden = !buttons.length;
     if (hadFocus) buttons.find((button) => button.ariaPressed === "true")?.focus();
   });
   watch([picture, inputs], () => picture.value && showFacts(picture.value));

@@ -11,7 +11,6 @@ const field = byId("key", HTMLInputElement);
 
 /** Returns once the service can be called. */
 export async function startKey() {
-  if (!(await service.get("/health")).needs_key) return;
   const { promise: accepted, resolve } = Promise.withResolvers();
   byId("key-form").onsubmit = async (event) => {
     event.preventDefault();
@@ -24,6 +23,7 @@ export async function startKey() {
   };
   // Nothing works without a key, so Escape leaves the question open.
   dialog.onclose = () => service.key || askForKey();
+  if (!(await service.get("/health")).needs_key) return;
   const stored = sessionStorage.getItem(STORED_AS);
   if (stored && !(await tryKey(stored))) return;
   askForKey();

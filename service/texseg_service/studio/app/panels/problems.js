@@ -5,6 +5,9 @@ import { fill, make } from "../core/dom.js";
 import { capitalised } from "../core/text.js";
 import { askForKey } from "./key.js";
 
+/** How a problem without pointers names a field or a part. */
+const CONTROL_NAMES = /(?<=`)\w+(?=`)|(?<=the )truths?/g;
+
 /** Do something that the user asked for, with the button `place`, if it is one, busy meanwhile.
  * @param {string} place @param {() => Promise<unknown>} action */
 export async function attempt(place, action) {
@@ -25,11 +28,12 @@ export function clearProblems() {
 export function showProblem(error, fallback) {
   if (!(error instanceof Problem)) return write(fallback, String(error));
   if (error.type === "unauthorized") return void askForKey();
-  const named = (/** @type {string[]} */ words) => words.find((word) => placeOf(word)) ?? fallback;
+  const placeIn = (/** @type {string[]} */ words) => words.find((word) => placeOf(word));
+  const faults = error.errors.map(({ pointer, detail }) => ({ place: placeIn(pointer.split("/")), detail }));
   // A value that fits no branch of a union has an error for each, of which the first is the likeliest.
-  for (const { pointer, detail } of error.errors.toReversed()) write(named(pointer.split("/")), detail);
-  const mentions = error.message.match(/(?<=`)\w+(?=`)|(?<=the )truth/g) ?? [];
-  if (!error.errors.length) write(named(mentions), error.message);
+  for (const { place, detail } of faults.toReversed()) if (place) write(place, detail);
+  if (faults.length && faults.every(({ place }) => place)) return;
+  write(placeIn(error.message.match(CONTROL_NAMES) ?? []) ?? fallback, error.message);
 }
 
 /** The place of this name whose section is on show. @param {string} name */

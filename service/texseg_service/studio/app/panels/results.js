@@ -4,7 +4,7 @@
 /** @import { Outcome } from "../state.js" */
 import { watch } from "../core/cells.js";
 import { byId, fill, make, swatch } from "../core/dom.js";
-import { capitalised, counted, figure, percent, title, unitSign } from "../core/text.js";
+import { capitalised, className, counted, figure, percent, title, unitSign } from "../core/text.js";
 import { outcome, spotlight } from "../state.js";
 import { withCode } from "./problems.js";
 
@@ -26,7 +26,7 @@ export function startResults() {
 /** The classes side by side, each as wide as its share. @param {ClassSummary[]} classes */
 export function shareBar(classes) {
   if (classes.length > MOST_IN_A_BAR) return make("span", {}, counted(classes.length, "region"));
-  const shares = classes.map(({ name, fraction }) => `${name}: ${percent(fraction)}`).join(", ");
+  const shares = classes.map((each) => `${className(each)}: ${percent(each.fraction)}`).join(", ");
   const parts = classes.filter(({ pixels }) => pixels).map(({ colour, fraction }) => swatch(colour, fraction));
   return make("div", { className: "shares", role: "img", title: shares }, ...parts);
 }
@@ -51,7 +51,7 @@ function legendLine({ label, name, colour, fraction, pixels, area }, { pixel_siz
     "li",
     { tabIndex: 0 },
     swatch(colour),
-    make("span", { className: "name" }, name === String(label) ? `Class ${label}` : name),
+    make("span", { className: "name" }, className({ label, name })),
     make("span", { className: "area" }, size),
     make("span", { className: "share" }, percent(fraction)),
   );
@@ -64,7 +64,7 @@ function legendLine({ label, name, colour, fraction, pixels, area }, { pixel_siz
 function showScores({ metrics, truth_reading }) {
   const entry = (/** @type {string} */ name, /** @type {string} */ text) =>
     make("div", {}, make("dt", {}, title(name)), make("dd", {}, text));
-  const headlines = HEADLINE_SCORES.filter((name) => name in metrics);
+  const headlines = HEADLINE_SCORES.filter((name) => name in metrics).slice(0, 2);
   fill(byId("main-scores"), ...headlines.map((name) => entry(name, percent(metrics[name]))));
   fill(byId("all-scores"), ...Object.entries(metrics).map(([name, value]) => entry(name, figure(value))));
   byId("truth-reading").textContent = `${capitalised(truth_reading ?? "")}.`;

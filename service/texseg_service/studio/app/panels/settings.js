@@ -9,8 +9,9 @@ import { inputs, mode, models, service } from "../state.js";
 import { field } from "./fields.js";
 
 const FIELDS_IN_VIEW = 3;
-/** Fields that other controls fill in. */
-const NOT_IN_FORM = ["algorithm", "model", "page", "box", "points", "strokes"];
+/** Fields that other controls fill in: always, and in one mode. */
+const NOT_IN_FORM = ["algorithm", "model", "box", "points", "strokes"];
+const NOT_IN_MODE = { segment: ["page"], cut: ["page"], teach: ["page", "class_names"], batch: [] };
 
 /** @param {AlgorithmInfo} algorithm */
 const needsNoMarks = ({ name, kind }) =>
@@ -67,7 +68,7 @@ function valuesOf(fields) {
 function currentFields() {
   const { properties = {}, $defs = {} } = /** @type {Schema} */ (currentAlgorithm().spec_schema);
   return Object.entries(properties)
-    .filter(([name]) => !NOT_IN_FORM.includes(name) && !(name === "class_names" && mode.value === "teach"))
+    .filter(([name]) => ![...NOT_IN_FORM, ...NOT_IN_MODE[mode.value]].includes(name))
     .map(([name, schema]) => ({
       name,
       schema: { ...$defs[schema.anyOf?.[0].$ref?.split("/").at(-1) ?? ""], ...schema },

@@ -12,10 +12,10 @@ import { blankLayer, view } from "./viewport.js";
 
 const OUTLINE = packed("#ffffff", 0.95);
 const VEIL = "#0c0d12";
-/** For each confidence from 0 to 255: clear when sure, and solid at even odds. */
-const DOUBTS = Uint32Array.from({ length: 256 }, (_, sure) => packed("#ff2bd6", Math.min(1, 2 * (1 - sure / 255))));
+const DOUBT = "#e619b8";
 
 const opacity = byId("opacity", HTMLInputElement);
+const doubtButton = byId("unsure", HTMLButtonElement);
 const showsOutlines = new Cell(true);
 const showsDoubt = new Cell(false);
 const confidence = new Cell(/** @type {Raster | null} */ (null));
@@ -24,13 +24,14 @@ export function startOverlay() {
   bindToggle("outlines", showsOutlines);
   bindToggle("unsure", showsDoubt);
   opacity.oninput = () => view.changed();
-  const setConfidence = (/** @type {Raster | null} */ raster) => {
-    confidence.value = raster;
-  };
-  const updateConfidence = latestOnly(fetchConfidence, setConfidence, (error) => showProblem(error, "result"));
+  const updateConfidence = latestOnly(fetchConfidence, settle, (error) => {
+    settle(null);
+    showProblem(error, "result");
+  });
   watch([outcome, showsDoubt], () => {
-    byId("unsure", HTMLButtonElement).disabled = !outcome.value?.result.links?.confidence;
-    setConfidence(null);
+    confidence.value = null;
+    doubtButton.disabled = !outcome.value?.result.links?.confidence;
+    doubtButton.ariaBusy = "true";
     updateConfidence();
   });
   watch([outcome, view, spotlight, showsOutlines, confidence], paint, requestAnimationFrame);
@@ -42,6 +43,12 @@ async function fetchConfidence(signal) {
   return link && showsDoubt.value ? decode(await service.file(link, { signal })) : null;
 }
 
+/** @param {Raster | null} latest */
+function settle(latest) {
+  confidence.value = latest;
+  doubtButton.ariaBusy = "false";
+}
+
 function paint() {
   const layer = blankLayer("overlay");
   if (!outcome.value) return;
@@ -50,7 +57,7 @@ function paint() {
   const [top, rows] = visible(view.value.top, height, layer.canvas.height);
   if (!columns.length || !rows.length) return;
 
-  const [shades, colours] = confidence.value ? [confidence.value.values, DOUBTS] : [labels, tints(outcome.value)];
+  const [shades, colours] = confidence.value ? [confidence.value.values, doubts()] : [labels, tints(outcome.value)];
   const reach = showsOutlines.value ? Math.ceil(devicePixelRatio) : 0;
   const image = new ImageData(columns.length, rows.length);
   const pixels = new Uint32Array(image.data.buffer);
@@ -85,6 +92,12 @@ function tints({ kind, result }) {
   if (kind === "object" || kind === "superpixels") return colours;
   for (const { label, colour } of result.classes) colours[label] = packed(colour, strength);
   return colours;
+}
+
+/** The colour over each confidence from 0 to 255: none when sure, and the most from even odds down. */
+function doubts() {
+  const most = Math.sqrt(opacity.valueAsNumber);
+  return Uint32Array.from({ length: 256 }, (_, sure) => packed(DOUBT, most * Math.min(1, 2 * (1 - sure / 255))));
 }
 
 /** One pixel of an `ImageData`. @param {string} colour As `#rrggbb`. @param {number} alpha */
