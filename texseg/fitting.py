@@ -86,6 +86,7 @@ def fit(
         channels=examples[0].scene.channels,
         levels=examples[0].scene.levels,
         pixel_size=parsed.pixel_size or next((picture.pixel_size for picture in pictures), None),
+        image_sizes=sorted({scene.shape[::-1] for scene in scenes}),
         metrics=fitted.metrics,
         warnings=fitted.warnings,
     )

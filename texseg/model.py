@@ -31,6 +31,7 @@ class Description(BaseModel):
     channels: int = Field(ge=1, le=limits.MAX_CHANNELS)
     levels: Levels
     pixel_size: PixelSize | None = None
+    image_sizes: list[tuple[int, int]] = Field([], description="Each width and height that it was fitted on.")
     metrics: dict[str, float] = {}
     warnings: list[str] = []
 

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from texseg import limits, progress
 from texseg.arrays import Arrays, Labels
 from texseg.classification.spec import LibrarySpec
-from texseg.errors import InvalidMarksError, InvalidModelError, InvalidSpecError, LimitError
+from texseg.errors import InvalidMarksError, InvalidModelError, LimitError
 from texseg.fitting import numbered
 from texseg.kernels import code_version
 from texseg.measurements.classes import measure_classes
@@ -19,7 +19,7 @@ from texseg.metrics.truth import Truth, score
 from texseg.model import Model
 from texseg.picture import ImageLike, as_picture
 from texseg.pipelines.base import Guidance, Labelling, Learner, Pipeline, pipeline_for
-from texseg.pipelines.spec import BaseSpec, ClusteringSpec
+from texseg.pipelines.spec import BaseSpec, ClusteringSpec, check_count_is_known
 from texseg.pipelines.stored.spec import ModelSpec
 from texseg.results import ModelClass, PixelSize, Summary
 from texseg.scene import Scene, make_scene, matching_map
@@ -72,13 +72,16 @@ def segment(
     height, width, channels = picture.pixels.shape
     parsed.check_size(width, height, channels)
     parsed.check_guidance(has_scribbles=scribbles is not None, has_samples=samples is not None and len(samples) > 0)
+    notes: list[str] = []
+    if isinstance(parsed, ModelSpec):
+        model = model or Model.load(parsed.model)
+        parsed, notes = _with_models_exclusions(parsed, model, (width, height))
     scene = make_scene(picture, mask, parsed.exclude, parsed.exclude_bottom)
     known = None if truth is None else Truth(matching_map(truth, scene.shape, "truth"), truth_ignore, scene.valid)
     pixel_size = parsed.pixel_size or picture.pixel_size
 
     runner = _Runner(scene, cache)
-    if isinstance(parsed, ModelSpec):
-        model = model or Model.load(parsed.model)
+    if isinstance(parsed, ModelSpec) and model:
         labelling, classes = runner.predict(model, pixel_size), model.classes
     elif parsed.kind == "taught":
         labelling, classes = runner.teach(parsed, scribbles, samples)
@@ -105,7 +108,7 @@ def segment(
         height=height,
         classes=measured,
         metrics={name: value for name, value in (labelling.metrics | scores).items() if np.isfinite(value)},
-        warnings=labelling.warnings,
+        warnings=notes + labelling.warnings,
         pixel_size=pixel_size,
         truth_reading=reading,
     )
@@ -183,13 +186,22 @@ class _Runner:
 
 
 def _with_count(spec: BaseSpec, truth: Truth | None) -> BaseSpec:
-    if not isinstance(spec, ClusteringSpec) or spec.classes != "truth":
+    check_count_is_known(spec, has_truth=truth is not None)
+    if truth is None or not isinstance(spec, ClusteringSpec) or spec.classes != "truth":
         return spec
-    if truth is None:
-        raise InvalidSpecError('`classes` is "truth", but no truth was given; send one, or give a number')
     if len(truth.values) > limits.MAX_CLASSES:
         raise LimitError(f"the truth has {len(truth.values)} classes, and the most is {limits.MAX_CLASSES}")
     return spec.model_copy(update={"classes": len(truth.values)})
+
+
+def _with_models_exclusions(spec: ModelSpec, model: Model, size: tuple[int, int]) -> tuple[ModelSpec, list[str]]:
+    """An image of the series that a model learnt from has the same info bar, which must not be measured."""
+    learnt = model.description.spec.model_dump(include={"exclude", "exclude_bottom"})
+    if spec.exclude or spec.exclude_bottom or not spec.exclude_as_fitted or not any(learnt.values()):
+        return spec, []
+    if size in model.description.image_sizes:
+        return spec.model_copy(update=learnt), []
+    return spec, ["the model left out part of its images, but this one has another size, so all of it is analysed"]
 
 
 def _in_users_numbers(labels: Labels, classes: list[ModelClass]) -> Labels:

@@ -27,12 +27,12 @@ SpecLike = BaseModel | Mapping[str, Any] | str | None
 """A spec, its fields, its JSON, or just an algorithm's name."""
 
 
-def _auto_by_default(fields: Any) -> Any:
-    return {"algorithm": "auto", **fields} if isinstance(fields, dict) else fields
+def _by_default(algorithm: str) -> BeforeValidator:
+    return BeforeValidator(lambda fields: {"algorithm": algorithm, **fields} if isinstance(fields, dict) else fields)
 
 
-Spec = Annotated[Algorithm, Field(discriminator="algorithm"), BeforeValidator(_auto_by_default)]
-FitSpec = Annotated[Algorithm | LibrarySpec, Field(discriminator="algorithm"), BeforeValidator(_auto_by_default)]
+Spec = Annotated[Algorithm, Field(discriminator="algorithm"), _by_default("auto")]
+FitSpec = Annotated[Algorithm | LibrarySpec, Field(discriminator="algorithm"), _by_default("learned")]
 
 _SPEC: TypeAdapter[Algorithm] = TypeAdapter(Spec)
 _FIT_SPEC: TypeAdapter[Algorithm | LibrarySpec] = TypeAdapter(FitSpec)

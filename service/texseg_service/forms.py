@@ -37,7 +37,7 @@ def _from_json(part: Any) -> Any:
 def _listed_ids(parts: list[Any]) -> Any:
     if len(parts) == 1 and str(parts[0]).startswith("["):
         return _from_json(parts)
-    return [identifier.strip() for part in parts for identifier in str(part).split(",")]
+    return [identifier.strip() for part in parts for identifier in str(part).split(",") if identifier.strip()]
 
 
 Json = Annotated[

@@ -1,6 +1,7 @@
 """Put a request's files into the folder of the job, image or batch that it makes."""
 
 import hashlib
+import io
 import lzma
 import zipfile
 import zlib
@@ -21,7 +22,7 @@ from texseg_workers.tasks import File
 
 MAX_ZIP_MEMBERS = 20_000
 _JUNK = ("__macosx", "thumbs.db", "desktop.ini")
-_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, RuntimeError, ValueError)
+_DAMAGE = (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError)
 
 
 class Intake:
@@ -30,6 +31,7 @@ class Intake:
     def __init__(self, ref: Ref, store: Store, settings: Settings) -> None:
         self.ref, self._store, self._settings = ref, store, settings
         self._written: list[Path] = []
+        self._durable = 0
 
     def add(self, upload: UploadFile) -> File:
         return self.add_stream(upload.filename or "upload", upload.file)
@@ -65,7 +67,15 @@ class Intake:
                 raise LimitError(f"the zip has {len(members):,} files, and the most is {MAX_ZIP_MEMBERS:,}; split it")
             if sum(member.file_size for member in members) > self._settings.max_batch_mb * MEBIBYTE:
                 raise Refusal("too-large", f"the zip unpacks to over {self._settings.max_batch_mb} MiB; split it")
-            return [self.add_stream(_member_name(member), archive.open(member)) for member in members]
+            return [self._add_member(archive, member) for member in members]
+
+    def _add_member(self, archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> File:
+        """A member that is damaged is kept as an empty file, so that it fails alone."""
+        name = _member_name(member)
+        try:
+            return self.add_stream(name, archive.open(member))
+        except _DAMAGE:
+            return self.add_stream(name, io.BytesIO())
 
     def fingerprint(self, fields: str) -> str:
         """What a retry has in common with this request: its files' bytes and its fields."""
@@ -76,8 +86,9 @@ class Intake:
         return digest.hexdigest()
 
     def make_durable(self) -> None:
-        if self._written:
-            sync([*self._written, *self._written[0].parents[:2]])
+        if fresh := self._written[self._durable :]:
+            sync([*fresh, *fresh[0].parents[:2]])
+        self._durable = len(self._written)
 
     def discard(self) -> None:
         self._store.remove(self.ref)
@@ -89,7 +100,7 @@ def _opened(upload: UploadFile) -> Iterator[zipfile.ZipFile]:
     try:
         with zipfile.ZipFile(upload.file) as archive:
             yield archive
-    except _ZIP_ERRORS as error:
+    except (*_DAMAGE, RuntimeError, ValueError) as error:
         raise InvalidRequestError(f"{upload.filename} is not a whole, unencrypted zip file ({error})") from error
 
 

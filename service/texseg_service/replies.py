@@ -8,6 +8,9 @@ from typing import Annotated, Any, TypeVar
 from fastapi import Query, Response
 from fastapi.responses import FileResponse
 from pydantic import BaseModel, Field
+from starlette.datastructures import Headers
+from starlette.staticfiles import NotModifiedResponse
+from starlette.types import Receive, Scope, Send
 
 from texseg_service.desk import Desk, require_success
 from texseg_service.schemas import Page
@@ -59,9 +62,15 @@ async def job_reply(desk: Desk, job: Record, picture: str | None = None) -> Resp
     return Response(body, 202 if job.is_live else 200, headers, "application/json")
 
 
+class _Download(FileResponse):
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        is_current = self.headers["etag"] in Headers(scope=scope).get("if-none-match", "")
+        await (NotModifiedResponse(self.headers) if is_current else super()).__call__(scope, receive, send)
+
+
 def download(path: Path, media_type: str, name: str) -> Response:
     disposition = "inline" if media_type == "image/png" else "attachment"
-    return FileResponse(
+    return _Download(
         path,
         headers={"Cache-Control": "private, no-cache", "X-Content-Type-Options": "nosniff"},
         media_type=media_type,

@@ -60,18 +60,19 @@ class Waiters:
             await asyncio.sleep(0.25)
 
     async def until_ended(self, ref: Ref, seconds: float) -> Record:
-        """The record once it has ended, or as it is after `seconds`."""
+        """The record once it has ended, or as it is after `seconds`. A wait outlasts a restart of Redis."""
         deadline, alarm, alarms = time.monotonic() + seconds, asyncio.Event(), self._alarms[str(ref)]
         alarms.add(alarm)
         try:
-            while True:
-                alarm.clear()
-                record, left = await self._ledger.get(ref), min(deadline, self.closing_time) - time.monotonic()
-                if not record.is_live or left <= 0:
-                    return record
+            record = await self._ledger.get(ref)
+            while record.is_live and (left := min(deadline, self.closing_time) - time.monotonic()) > 0:
                 with suppress(TimeoutError):
                     async with asyncio.timeout(min(left, _RECHECK_SECONDS)):
                         await alarm.wait()
+                alarm.clear()
+                with suppress(RedisError):
+                    record = await self._ledger.get(ref)
+            return record
         finally:
             alarms.remove(alarm)
             if not alarms:

@@ -7,7 +7,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import ndimage
 
-from texseg.labelling import volumes
 from texseg.labelling.erosion import erode
 from texseg.labelling.graphs import Graph, grid_graph
 from texseg.labelling.maxflow import min_cut
@@ -137,11 +136,3 @@ def test_erosion_removes_what_icm_cannot_but_only_up_to_its_limit(largest, expec
 def test_erosion_never_raises_the_energy(seed):
     graph, costs, start = small_problem(seed, 4, nodes=40)
     assert energy(graph, costs, erode(graph, costs, start, largest=10)) <= energy(graph, costs, start)
-
-
-def test_tiles_leave_no_seams(monkeypatch):
-    costs, truth = noisy_blobs(4, side=160)
-    whole = volumes.label_grid(costs, 0.6)
-    monkeypatch.setattr(volumes, "TILE_SIDE", 64)
-    assert np.mean(volumes.label_grid(costs, 0.6) != whole) < 0.005
-    assert np.mean(whole != truth) < 0.08

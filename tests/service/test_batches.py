@@ -90,6 +90,35 @@ def test_a_batch_fits_one_model_and_labels_every_image_with_it(server):
     assert [float(row["fraction"]) for row in rows] == pytest.approx([0.5, 0.5, 0, 1], abs=0.05)
 
 
+def test_odd_files_fail_alone_in_a_batch_that_fits_by_clustering(server):
+    odd = {"tiny": GREY[:8, :8], "cut": png(noisy_stripes())[:3000], "colour": np.dstack([GREY, GREY // 2, GREY])}
+    images = [(f"{name}.png", image) for name, image in (odd | {n: noisy_stripes(n) for n in range(3)}).items()]
+    batch = server.batch([TWO], {"fit": "true"}, images=images)
+
+    server.ended(batch)
+    assert [job["status"] for job in server.get(f"{batch}/jobs")["items"]] == ["failed"] * 3 + ["succeeded"] * 3
+
+
+def test_a_damaged_member_of_a_zip_fails_alone(server):
+    name, whole = zipped({"a.png": png(noisy_stripes(0)), "b.png": png(noisy_stripes(1))})
+    batch = server.batch([TWO], archive=(name, whole[:500] + bytes(20) + whole[520:]))
+    assert server.ended(batch)["counts"].items() >= {"succeeded": 1, "failed": 1}.items()
+
+
+def test_a_painted_colour_names_one_class_all_through_a_batch(server):
+    def painted(left, right):
+        return np.where((ROWS % 32 < 5)[..., None], np.array([left, right], np.uint8)[HALVES], np.uint8(0))
+
+    red, green, blue = 255 * np.eye(3, dtype=int)
+    images = [("a.png", noisy_stripes(0)), ("b.png", noisy_stripes(1))]
+    scribbles = [("a.png", painted(red, green)), ("b.png", painted(green, blue))]
+    batch = server.batch([{"algorithm": "learned"}], images=images, scribbles=scribbles)
+
+    server.ended(batch)
+    names = [row["name"] for row in table(server, f"{batch}/measurements.csv")]
+    assert names == ["#ff0000", "#00ff00", "#00ff00", "#0000ff"]
+
+
 def test_a_failed_fit_tells_its_followers_why(server):
     batch = server.batch([{"algorithm": "learned"}], {"fit": "true"}, images=GREY, scribbles=np.ones_like(GREY))
     assert server.ended(batch)["counts"]["failed"] == 1
@@ -132,6 +161,8 @@ def test_a_cancelled_batch_can_be_retried_followed_and_deleted(server):
         ({}, {"images": ("a.png", GREY), "truths": ("b.png", HALVES)}, ["b.png", "stem"]),
         ({}, {"images": GREY, "truths": HALVES[:64]}, ["truth", "160×64"]),
         ({}, {"images": GREY, "samples": GREY}, ["samples"]),
+        ({}, {"images": GREY, "mask": HALVES[:64]}, ["mask", "160×64"]),
+        ({"sweep": '{"classes": ["truth"]}'}, {"images": GREY}, ["no truth"]),
         ({"sweep": '{"compactness": [1]}'}, {"images": GREY}, ["compactness"]),
         ({"sweep": '{"classes": [2, 0]}'}, {"images": GREY}, ["classes"]),
         ({"sweep": json.dumps({"seed": list(range(201))})}, {"images": GREY}, ["200"]),

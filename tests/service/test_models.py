@@ -36,6 +36,24 @@ def test_a_model_predicts_the_same_downloaded_and_uploaded(server, model_id):
     assert_problem(server.post("/segment", {"algorithm": "model", "model": copy}, image=image), 404, "model-not-found")
 
 
+def test_a_model_leaves_out_the_info_bar_of_its_series(server):
+    strokes = np.where(ROWS % 32 < 3, 1 + HALVES, 0).astype(np.uint8)
+    fitted = server.job("/models", {"exclude_bottom": 20}, images=noisy_stripes(), scribbles=strokes)
+    spec = {"algorithm": "model", "model": fitted["result"]["model_id"]}
+
+    np.testing.assert_array_equal(server.labels(spec, image=noisy_stripes(1)) == 0, ROWS >= 108)
+    assert server.labels(spec | {"exclude_as_fitted": False}, image=noisy_stripes(1)).all()
+    cropped = server.job("/segment", spec, image=noisy_stripes(1)[:108])["result"]
+    assert sum(each["pixels"] for each in cropped["classes"]) == 108 * 160
+    assert "another size" in cropped["warnings"][0]
+
+
+def test_an_unchanged_file_is_not_sent_again(server, model_id):
+    path = f"/models/{model_id}/model.npz"
+    tag = server.http.get(path).headers["ETag"]
+    assert [server.http.get(path, headers={"If-None-Match": each}).status_code for each in (tag, '"x"')] == [304, 200]
+
+
 def test_a_file_that_is_no_model_is_not_kept(server):
     before = server.get("/models")
     assert_problem(server.post("/models/upload", file=GREY), 422, "invalid-model")

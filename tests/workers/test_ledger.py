@@ -64,6 +64,7 @@ def test_a_job_whose_lease_ran_out_is_ended_only_by_its_new_holder(url, front):
     batch, (job,) = add_batch(front, "a", 1)
     slow, other = BackLedger(url, "slow"), BackLedger(url, "other")
     slow.claim("background", 1)
+    other.beat(ready=True)
     Redis.from_url(url).zadd("texseg:leases", {str(job): 1})
 
     other.beat(ready=True)
@@ -73,6 +74,30 @@ def test_a_job_whose_lease_ran_out_is_ended_only_by_its_new_holder(url, front):
     assert other.release(Hold(1, job), "succeeded") == "succeeded"
     counts = front("get", batch)
     assert (counts.queued, counts.running, counts.succeeded) == (0, 0, 1)
+
+
+def test_a_lease_that_ran_out_while_redis_was_away_is_kept(url, front):
+    batch, (job,) = add_batch(front, "a", 1)
+    holder, other, redis = BackLedger(url, "holder"), BackLedger(url, "other"), Redis.from_url(url)
+    holder.claim("background", 1)
+    redis.zadd("texseg:leases", {str(job): 1})
+    redis.set("texseg:last-beat", 1)
+
+    other.beat(ready=True)
+    other.beat(ready=True)
+
+    assert front("get", batch).running == 1
+
+
+def test_a_record_that_is_sent_twice_is_made_once(front):
+    job = Ref.new("a", "jobs")
+    entries = [job_entry(job, ImportTask(file=File(path=f"{job}/input", name="x")), "waiting", keep=60, index=None)]
+    front("create", entries)
+    front("cancel", job)
+
+    front("create", entries)
+
+    assert front("get", job).status == "cancelled"
 
 
 def test_a_claim_whose_reply_was_lost_is_made_again(url, front):

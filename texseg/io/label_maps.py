@@ -1,5 +1,6 @@
 """Read truths, masks and scribbles, however they were saved, and write label maps."""
 
+import statistics
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -51,6 +52,16 @@ def read_scribbles(sources: Sequence[Source]) -> list[Labels]:
         colours = painting.without_rounding(colours)
     numbers = iter(painting.numbered([painting.without_soft_edges(each) for each in colours]))
     return [next(numbers) if n in painted else _numbers(raster, "scribble map") for n, raster in enumerate(rasters)]
+
+
+def paint_names(source: Source) -> dict[str, str]:
+    """For strokes painted in colours, the ``#rrggbb`` of each class number. Strokes saved as numbers have none."""
+    raster = _lossless(source, "scribble map")
+    raster = _as_shown(raster) if _has_shuffled_palette(raster) else raster
+    if not _is_painted(raster):
+        return {}
+    (marks,), colours = read_scribbles([source]), _colours(raster)
+    return {str(k): f"#{statistics.mode(colours[marks == k].tolist()):06x}" for k in np.unique(marks[marks > 0])}
 
 
 def _flat(source: Source, name: str) -> Raster:

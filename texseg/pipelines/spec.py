@@ -6,7 +6,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self, get_args, get_origin
 from pydantic import AfterValidator, Field, StringConstraints
 
 from texseg import limits
-from texseg.errors import InvalidImageError, InvalidMarksError, LimitError
+from texseg.errors import InvalidImageError, InvalidMarksError, InvalidSpecError, LimitError
 from texseg.results import PixelSize
 from texseg.schema import Strict
 
@@ -98,3 +98,8 @@ class ClusteringSpec(BaseSpec):
         """`classes` as a pipeline sees it: `segment` has replaced "truth" by then."""
         assert self.classes != "truth"
         return self.classes
+
+
+def check_count_is_known(spec: BaseSpec, *, has_truth: bool) -> None:
+    if isinstance(spec, ClusteringSpec) and spec.classes == "truth" and not has_truth:
+        raise InvalidSpecError('`classes` is "truth", but no truth was given; send one, or give a number')

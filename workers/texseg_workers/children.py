@@ -12,6 +12,8 @@ from contextlib import suppress
 from billiard.util import set_pdeathsig
 from celery import signals
 from celery.exceptions import SecurityWarning
+from celery.worker.consumer import Consumer
+from kombu import Connection
 from redis import RedisError
 
 from texseg_workers.ledger.back import BackLedger
@@ -23,6 +25,12 @@ from texseg_workers.tickets import TICKET, celery_app, queue_name
 
 _BACKGROUND_NICENESS = 10  # a tenth of a contended core: clicks stay quick, and batches still move
 _ORPHAN_SCAN_SECONDS = 3600
+
+
+class _EagerConsumer(Consumer):  # type: ignore[misc]
+    def ensure_connected(self, connection: Connection) -> Connection:
+        """Celery's own waits grow to 30 s, for which work would stand still after Redis is back."""
+        return connection.ensure_connection(interval_start=0.25, interval_step=0.25, interval_max=1)
 
 
 def run_pool(settings: WorkerSettings, runner: Runner, ready: ctypes.c_bool) -> None:
@@ -43,6 +51,7 @@ def run_pool(settings: WorkerSettings, runner: Runner, ready: ctypes.c_bool) -> 
         queues=[queue_name(runner.lane)],
         concurrency=settings.workers,
         pool="prefork",
+        consumer_cls=_EagerConsumer,
         quiet=True,
         without_gossip=True,
         without_heartbeat=True,

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from texseg.arrays import Array, Arrays, Bools
 from texseg.io.decode import read_image
-from texseg.io.label_maps import read_labels, read_mask, read_scribbles
+from texseg.io.label_maps import paint_names, read_labels, read_mask, read_scribbles
 from texseg.kernels import code_version
 from texseg.model import Model
 from texseg.picture import ImageLike, Picture
@@ -50,6 +50,10 @@ class Inputs:
     def scribbles(self, files: Sequence[File]) -> list[Array]:
         with blaming("scribbles"):
             return read_scribbles([file.locate(self._store) for file in files]) if files else []
+
+    def paint_names(self, scribbles: File) -> dict[str, str]:
+        with blaming("scribbles"):
+            return paint_names(scribbles.locate(self._store))
 
     def samples(self, files: Sequence[File]) -> dict[str, ImageLike | list[ImageLike]]:
         by_class: dict[str, list[ImageLike]] = {}

@@ -1,8 +1,10 @@
 """Carry out a task: read its files, call the library, store the result. The local commands call this too."""
 
+from contextlib import nullcontext, suppress
 from functools import partial
 
 from texseg.classification.library import classify, name_classes
+from texseg.errors import InvalidImageError
 from texseg.fitting import fit
 from texseg.io.exports import EXPORTS
 from texseg.io.preview import preview_png
@@ -54,9 +56,13 @@ def perform(task: Task, store: Store, job: Ref) -> None:
 def _segment(task: SegmentTask, inputs: Inputs, store: Store) -> Files:
     page = one_page(task.spec.page)
     cache = ArrayCache(store, Ref.parse(task.image.path), page) if task.reuse else None
+    spec = task.spec
+    if task.configuration and task.scribbles and spec.kind == "taught" and not task.samples:
+        # A colour's number depends on which others its map has, so across a batch only its name is the same.
+        spec = spec.model_copy(update={"class_names": inputs.paint_names(task.scribbles) | spec.class_names})
     result = segment(
         inputs.picture(task.image, page, cache),
-        task.spec,
+        spec,
         mask=inputs.mask(task.mask),
         scribbles=inputs.scribbles([task.scribbles])[0] if task.scribbles else None,
         samples=inputs.samples(task.samples),
@@ -69,9 +75,13 @@ def _segment(task: SegmentTask, inputs: Inputs, store: Store) -> Files:
 
 
 def _fit(task: FitTask, inputs: Inputs) -> Model:
+    pictures = []
+    for image in task.images:
+        with suppress(InvalidImageError) if task.skip_unreadable else nullcontext():
+            pictures.append(inputs.picture(image, task.page))
     return fit(
         task.spec,
-        images=[inputs.picture(image, task.page) for image in task.images],
+        images=pictures,
         scribbles=inputs.scribbles(task.scribbles),
         samples=inputs.samples(task.samples),
         mask=inputs.mask(task.mask),

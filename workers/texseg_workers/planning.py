@@ -1,12 +1,13 @@
 """Turn a batch's files and specs into its jobs. The service and the local commands share this."""
 
+import statistics
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
 from texseg.errors import InvalidSpecError, LimitError, TexsegError
-from texseg.io.header import read_header
-from texseg.pipelines.spec import BaseSpec
+from texseg.io.header import check_page, read_header
+from texseg.pipelines.spec import BaseSpec, check_count_is_known
 from texseg.pipelines.stored.spec import ModelSpec
 from texseg.results import Header
 from texseg.specs import Algorithm, parse_fit_spec
@@ -14,7 +15,7 @@ from texseg_workers.errors import InvalidRequestError
 from texseg_workers.refs import Ref
 from texseg_workers.store import Store
 from texseg_workers.sweeps import Configuration
-from texseg_workers.tasks import File, FitTask, SegmentTask, check_covers
+from texseg_workers.tasks import File, FitTask, SegmentTask, check_covers, one_page
 
 MAX_JOBS = 20_000
 _MAX_TASK_BYTES = 128 * 2**20
@@ -58,6 +59,7 @@ def plan_batch(request: BatchRequest, store: Store, owner: str) -> list[PlannedJ
         raise InvalidRequestError("the batch has no image; send `images`, a zip as `archive`, or `image_ids`")
     cases = _cases(request, store)
     _check(request, cases)
+    _check_mask(request.mask, cases, store)
     fits = [
         PlannedJob(Ref.new(owner, "jobs"), _fit_task(request, cases, each.spec)) if request.fit else None
         for each in request.configurations
@@ -135,12 +137,20 @@ def _check(request: BatchRequest, cases: list[_Case]) -> None:
         raise LimitError("the specs and samples are too large to repeat for so many images; split the batch")
     # Each spec takes the marks that it can use, so that taught and untaught methods can be compared.
     for spec in specs:
+        check_count_is_known(spec, has_truth=bool(request.truths))
         spec.check_guidance(
             has_scribbles=bool(request.scribbles) and (_takes_scribbles(spec) or not any(map(_takes_scribbles, specs))),
             has_samples=bool(request.samples) and (_is_taught(spec) or not any(map(_is_taught, specs))),
         )
         if _is_taught(spec) and not (request.fit or request.samples or all(case.scribbles for case in cases)):
             raise InvalidSpecError("only some images have scribbles; set `fit` to learn from those and label all")
+
+
+def _check_mask(mask: File | None, cases: list[_Case], store: Store) -> None:
+    """A mask that suits only some images fails the others alone."""
+    sizes = {(case.header.width, case.header.height): case.header for case in cases if case.header}
+    if len(sizes) == 1:
+        check_covers(sizes.popitem()[1], "mask", mask, store)
 
 
 def _is_taught(spec: BaseSpec) -> bool:
@@ -152,19 +162,31 @@ def _takes_scribbles(spec: BaseSpec) -> bool:
 
 
 def _fit_task(request: BatchRequest, cases: list[_Case], spec: Algorithm) -> FitTask:
-    first_page = parse_fit_spec(spec.model_copy(update={"page": 0}) if spec.page == "all" else spec)
+    first_page = spec.model_copy(update={"page": 0}) if spec.page == "all" else spec
+    parse_fit_spec(first_page)
     if not _is_taught(spec):
-        return FitTask(spec=first_page, images=_spread(cases), mask=request.mask)
+        return FitTask(spec=first_page, images=_spread(cases, first_page), mask=request.mask, skip_unreadable=True)
     marked = [(case.image, case.scribbles) for case in cases if case.scribbles]
     images, scribbles = [image for image, _ in marked], [marks for _, marks in marked]
     return FitTask(spec=first_page, images=images, scribbles=scribbles, samples=request.samples, mask=request.mask)
 
 
-def _spread(cases: list[_Case]) -> list[File]:
-    """Readable images from all through the batch, as many as a fit can hold."""
-    sizes = [(case.image, case.header.width * case.header.height) for case in cases if case.header]
+def _spread(cases: list[_Case], spec: BaseSpec) -> list[File]:
+    """Images of the usual kind from all through the batch, as many as a fit can hold. An odd one then fails alone."""
+    usable = [(case.image, case.header) for case in cases if case.header and _suits(spec, case.header)]
+    usual = statistics.mode(header.channels for _, header in usable) if usable else None
+    sizes = [(image, header.width * header.height) for image, header in usable if header.channels == usual]
     count = min(len(sizes), _CLUSTERED_IMAGES, max(1, _CLUSTERED_PIXELS // max((size for _, size in sizes), default=1)))
     return [sizes[turn * len(sizes) // count][0] for turn in range(count)]
+
+
+def _suits(spec: BaseSpec, header: Header) -> bool:
+    try:
+        spec.check_size(header.width, header.height, header.channels)
+        check_page(header, one_page(spec.page))
+    except TexsegError:
+        return False
+    return True
 
 
 def _using_model(spec: Algorithm, fit: Ref) -> ModelSpec:

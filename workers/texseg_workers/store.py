@@ -4,10 +4,13 @@ import errno
 import os
 import secrets
 import shutil
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from texseg_workers.refs import Kind, Ref
+
+_SYNCS_AT_ONCE = 16
 
 
 class Store:
@@ -57,13 +60,21 @@ class Store:
             yield Ref(folder.parent.parent.name, kind, folder.name)
 
 
-def sync(paths: Iterable[Path]) -> None:
+def sync(paths: Collection[Path]) -> None:
     """Make files, and the entries of folders, survive a loss of power."""
     if os.name != "posix":  # only the local commands run elsewhere, and their store is temporary
         return
-    for path in paths:
-        descriptor = os.open(path, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
+    if len(paths) <= _SYNCS_AT_ONCE:
+        for path in paths:
+            _sync(path)
+    else:
+        with ThreadPoolExecutor(_SYNCS_AT_ONCE) as threads:  # so that they share the journal's commits
+            list(threads.map(_sync, paths))
+
+
+def _sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

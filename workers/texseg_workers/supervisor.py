@@ -84,6 +84,8 @@ class Supervisor:
                 if name in self._ready and not self._ready[name].value and (child.exitcode or 0) > 0:
                     self._end_children()
                     raise TexsegError("a pool of workers cannot start; the lines above say why")
+                if name in self._ready:
+                    self._ready[name].value = False
             self._children[name] = self._forks.Process(target=target, name=name)
             self._children[name].start()
 

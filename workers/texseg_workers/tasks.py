@@ -12,6 +12,7 @@ from pydantic import BaseModel, Field, TypeAdapter
 from texseg import limits
 from texseg.errors import InvalidImageError, InvalidSpecError, LimitError
 from texseg.io.header import check_page, read_header
+from texseg.pipelines.spec import BaseSpec, check_count_is_known
 from texseg.results import Header, PixelSize
 from texseg.specs import FitSpec, Spec
 from texseg.synthesis.spec import SynthesisSpec
@@ -73,6 +74,7 @@ class SegmentTask(BaseTask):
 
     def check(self, store: Store) -> None:
         self.spec.check_guidance(has_scribbles=self.scribbles is not None, has_samples=bool(self.samples))
+        check_count_is_known(self.spec, has_truth=self.truth is not None)
         header = self.image.header(store, one_page(self.spec.page))
         self.spec.check_size(header.width, header.height, header.channels)
         for part, file in {"truth": self.truth, "scribbles": self.scribbles, "mask": self.mask}.items():
@@ -89,6 +91,8 @@ class FitTask(BaseTask):
     mask: File | None = None
     extend: str | None = None
     """The id of a library to add the samples to."""
+    skip_unreadable: bool = False
+    """The images only stand for their batch, so the fit can do without one."""
 
     @property
     def page(self) -> int | None:
@@ -97,6 +101,15 @@ class FitTask(BaseTask):
     def check(self, store: Store) -> None:
         _check_training_size(self.images, store, self.page)
         _check_training_size(self.samples, store)
+        if not isinstance(self.spec, BaseSpec):
+            return
+        headers = [image.header(store, self.page) for image in self.images]
+        for image, header in zip(self.images, headers, strict=True):
+            with blaming(image.name):
+                self.spec.check_size(header.width, header.height, header.channels)
+                check_covers(header, "mask", self.mask, store)
+        for header, scribbles in zip(headers, self.scribbles, strict=False):
+            check_covers(header, "scribbles", scribbles, store)
 
 
 class ClassifyTask(BaseTask):

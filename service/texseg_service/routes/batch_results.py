@@ -11,16 +11,16 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query, Response
 from fastapi.responses import HTMLResponse, StreamingResponse
 
+from texseg.errors import TexsegError
 from texseg.io.formats import FORMATS
 from texseg_service.desk import CallerDesk, Desk
 from texseg_service.intake import Intake
-from texseg_service.problems import Refusal
 from texseg_service.replies import files_of
 from texseg_service.routes.batches import ExistingBatch
 from texseg_service.routes.jobs import exported
 from texseg_service.schemas import BatchPlan
 from texseg_workers import tables
-from texseg_workers.errors import InvalidRequestError
+from texseg_workers.errors import InvalidRequestError, failure_of
 from texseg_workers.jobs import LABELS_FILE, REPORT_FILE, SegmentJob
 from texseg_workers.naming import ResultNames
 from texseg_workers.records import Record
@@ -110,11 +110,10 @@ def _zip(desk: Desk, batch: Record, files: list[str]) -> Iterator[bytes]:
             for file in files if record.status == "succeeded" else ():
                 try:
                     path = desk.from_thread(exported(desk, record, file))
-                except Refusal as refusal:  # the status line has gone, so the zip itself must say what it lacks
-                    archive.writestr(f"{stem}.{file}.missing.txt", str(refusal))
-                else:
                     packing = zipfile.ZIP_STORED if path.suffix in (".png", ".tiff") else zipfile.ZIP_DEFLATED
                     archive.write(path, f"{stem}.{file}", packing)
+                except (TexsegError, FileNotFoundError) as error:  # the status line has gone, so the zip must say it
+                    archive.writestr(f"{stem}.{file}.missing.txt", failure_of(error).detail)
                 yield pipe.drain()
     yield pipe.drain()
 

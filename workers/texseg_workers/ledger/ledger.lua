@@ -6,10 +6,11 @@
 --   <job>/followers          jobs that start when this one has ended
 --   queue:<lane>[:…]         owners, then each one's batches, then each batch's jobs
 --   leases, expiry, workers  members by deadline
+--   last-beat                when any worker last renewed its leases
 --   held:<worker>            the job that each of a worker's processes took
 --   depth, backlog, stats    counters: runnable jobs by lane, queued jobs by owner, and history
 
-local LEASE_SECONDS, PRESENCE_SECONDS, MOST_TICKETS, MOST_CRASHES = 8, 3, 64, 3
+local LEASE_SECONDS, PRESENCE_SECONDS, MOST_TICKETS, MOST_CRASHES, MOST_EXPIRED = 8, 3, 64, 3, 200
 local LANES = { 'waiting', 'background' }
 local LIVE = { queued = true, running = true }
 
@@ -186,6 +187,7 @@ local operations = {}
 
 function operations.create(a)
   local first = a.records[1].ref
+  if call('EXISTS', first) == 1 then return { 'created', first, 0 } end -- sent again, because its reply was lost
   local earlier = a.key and call('HMGET', a.key, 'ref', 'fingerprint') or {}
   if earlier[1] and call('EXISTS', earlier[1]) == 1 then
     return { earlier[2] == a.fingerprint and 'repeated' or 'mismatch', earlier[1], 0 }
@@ -267,6 +269,22 @@ function operations.release(a)
   return call('HGET', a.ref, 'status')
 end
 
+-- While Redis was away nobody could renew a lease, so after a silence every holder gets time to come back.
+local function requeue_abandoned()
+  local after_silence = now - tonumber(call('GET', 'last-beat') or 0) > PRESENCE_SECONDS
+  call('SET', 'last-beat', now)
+  for _, ref in ipairs(call('ZRANGEBYSCORE', 'leases', 0, now + (after_silence and PRESENCE_SECONDS or 0))) do
+    local job = read(ref)
+    if not job then
+      call('ZREM', 'leases', ref)
+    elseif after_silence then
+      call('ZADD', 'leases', now + PRESENCE_SECONDS, ref)
+    else
+      move(job, 'queued')
+    end
+  end
+end
+
 function operations.beat(a)
   local held, holds, tickets = call('HGETALL', 'held:' .. a.worker), {}, {}
   for i = 1, #held, 2 do
@@ -275,7 +293,7 @@ function operations.beat(a)
     holds[#holds + 1] = { held[i], held[i + 1], job and tostring(now - job.started) or false }
   end
   call('EXPIRE', 'held:' .. a.worker, 3600)
-  for _, ref in ipairs(call('ZRANGEBYSCORE', 'leases', 0, now)) do move(read(ref), 'queued') end
+  requeue_abandoned()
   call('ZADD', 'workers', a.ready and now + PRESENCE_SECONDS or 0, a.worker)
   call('ZREMRANGEBYSCORE', 'workers', 0, now)
   for i, lane in ipairs(LANES) do tickets[i] = tickets_wanted(lane) end
@@ -284,14 +302,14 @@ end
 
 function operations.expire()
   local removed = {}
-  for _, ref in ipairs(call('ZRANGEBYSCORE', 'expiry', 0, now, 'LIMIT', 0, 200)) do
+  for _, ref in ipairs(call('ZRANGEBYSCORE', 'expiry', 0, now, 'LIMIT', 0, MOST_EXPIRED)) do
     local record = read(ref)
     if not record then
       call('ZREM', 'expiry', ref)
     elseif is_live(record) or tonumber(record.users or 0) > 0 then
       call('ZADD', 'expiry', now + math.min(record.keep, 600), ref)
-    else
-      remove(ref, removed)
+    elseif #remove(ref, removed) > MOST_EXPIRED then
+      break
     end
   end
   return removed
