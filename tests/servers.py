@@ -11,9 +11,10 @@ from contextlib import suppress
 from pathlib import Path
 
 import httpx
+import numpy as np
 import psutil
 
-from tests.pictures import noisy_stripes, pixels, png
+from tests.pictures import pixels, png
 
 FIRST_START_SECONDS = 600  # it compiles every kernel
 TWO = {"algorithm": "gabor", "classes": 2}
@@ -162,9 +163,10 @@ def assert_problem(reply, status, kind=None, *words):
 
 
 def start_long_job(caller):
-    """The path of a job that would compute for most of a minute, once a worker has it."""
-    spec = {"method": "efros_leung", "width": 400, "height": 400}
-    reply = caller.post("/synthesize", spec, headers={"Prefer": "respond-async"}, image=noisy_stripes())
+    """The path of a job that would compute for many seconds, once a worker has it."""
+    spec = {"method": "efros_leung", "width": 480, "height": 480}
+    noise = np.random.default_rng(0).integers(0, 256, (128, 160), np.uint8)  # in which no search can be cut short
+    reply = caller.post("/synthesize", spec, headers={"Prefer": "respond-async"}, image=noise)
     path = reply.raise_for_status().headers["Location"]
     eventually(lambda: caller.get(path)["status"] == "running")
     return path

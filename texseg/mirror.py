@@ -12,17 +12,17 @@ from texseg.kernels import kernel
 def mirror_into_gaps(pixels: Array, valid: Bools) -> Array:
     """A copy of `pixels` (height, width, channels) that depends only on those that are `valid`, at least one."""
     filled = np.array(pixels, order="C")
-    _fill(filled.view(np.uint8), valid, valid.any(axis=1))
+    _fill(filled.view(np.uint8), valid, np.asarray(valid.any(axis=1)))
     return filled
 
 
 @kernel
 def _fill(pixels: Bytes, valid: Bools, row_is_used: Bools) -> None:
-    for y in np.flatnonzero(row_is_used):
-        for x, source in enumerate(_mirror_sources(valid[y])):
+    for row in np.flatnonzero(row_is_used):
+        for x, source in enumerate(_mirror_sources(valid[row])):
             if source != x:
                 for byte in range(pixels.shape[2]):
-                    pixels[y, x, byte] = pixels[y, source, byte]
+                    pixels[row, x, byte] = pixels[row, source, byte]
     for y, source in enumerate(_mirror_sources(row_is_used)):
         if source != y:
             for x in range(pixels.shape[1]):

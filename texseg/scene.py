@@ -39,7 +39,7 @@ class Scene:
         Outliers, and images brighter or darker than a model's, may reach -1 and 2.
         """
         black, span = self.levels.black, self.levels.white - self.levels.black
-        values = self.pixels[where].astype(np.float32, order="C")
+        values: Floats = self.pixels[where].astype(np.float32, order="C")
         values -= np.float32(black)
         np.clip(values, np.float32(-span), np.float32(2 * span), out=values)
         values /= np.float32(span)  # dividing, not multiplying, makes the same picture at any depth exactly equal
@@ -48,11 +48,11 @@ class Scene:
     def bytes(self, where: Any = EVERYWHERE) -> Bytes:
         """As `unit`, from 0 to 255."""
         if self.pixels.dtype == np.float32:
-            return np.rint(self.unit(where).clip(0, 1) * 255).astype(np.uint8)
+            return np.asarray(np.rint(self.unit(where).clip(0, 1) * 255), np.uint8)
         every_value = np.arange(np.iinfo(self.pixels.dtype).max + 1, dtype=np.float32)
         table, pixels = replace(self, pixels=every_value).bytes(np.s_[:]), self.pixels[where]
         if pixels.dtype == np.uint16 or pixels.size == 0:
-            return table[pixels]
+            return np.asarray(table[pixels])
         return np.asarray(cv2.LUT(pixels.reshape(len(pixels), -1), table), np.uint8).reshape(pixels.shape)
 
     def is_grey(self) -> bool:

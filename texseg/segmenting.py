@@ -66,9 +66,8 @@ def segment(
     cache : callable
         Keeps what depends only on this image between calls.
     """
-    if isinstance(spec, Model):
-        spec, model = ModelSpec(model="loaded"), spec
-    parsed, picture = parse_spec(spec), as_picture(image)
+    model = spec if isinstance(spec, Model) else model
+    parsed, picture = ModelSpec(model="loaded") if isinstance(spec, Model) else parse_spec(spec), as_picture(image)
     height, width, channels = picture.pixels.shape
     parsed.check_size(width, height, channels)
     parsed.check_guidance(has_scribbles=scribbles is not None, has_samples=samples is not None and len(samples) > 0)

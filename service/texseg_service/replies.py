@@ -20,6 +20,7 @@ from texseg_workers.records import Record
 PageT = TypeVar("PageT", bound=Page[Any])
 
 _BINARY = {"schema": {"type": "string", "format": "binary"}}
+_OBJECT = {"schema": {"type": "object", "additionalProperties": True}}
 
 
 def header(name: str, description: str) -> dict[str, Any]:
@@ -32,7 +33,7 @@ LONG_POLL = {"parameters": [header("Prefer", "`wait=N` replies when it has ended
 
 def files_of(*media_types: str) -> dict[str, Any]:
     """The options of a route that sends a file."""
-    content = {media_type.partition(";")[0]: _BINARY for media_type in media_types}
+    content = {each.partition(";")[0]: _OBJECT if each.endswith("json") else _BINARY for each in media_types}
     return {"response_class": Response, "responses": {200: {"description": "The file.", "content": content}}}
 
 
@@ -64,8 +65,9 @@ async def job_reply(desk: Desk, job: Record, picture: str | None = None) -> Resp
 
 class _Download(FileResponse):
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        is_current = self.headers["etag"] in Headers(scope=scope).get("if-none-match", "")
-        await (NotModifiedResponse(self.headers) if is_current else super()).__call__(scope, receive, send)
+        if self.headers["etag"] in Headers(scope=scope).get("if-none-match", ""):
+            return await NotModifiedResponse(self.headers)(scope, receive, send)
+        return await super().__call__(scope, receive, send)
 
 
 def download(path: Path, media_type: str, name: str) -> Response:

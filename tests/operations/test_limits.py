@@ -7,7 +7,7 @@ from tests.servers import TWO, Server, assert_problem, eventually, start_long_jo
 
 
 def test_a_job_that_runs_too_long_is_stopped_and_what_expires_is_freed():
-    with Server(job_seconds=6, keep_seconds=2) as server:
+    with Server(job_seconds=4, keep_seconds=2) as server:
         model = server.job("/models", TWO, images=GREY)["result"]["model_id"]
         image = server.job("/images", image=GREY)["id"]
         slow = [start_long_job(server) for _ in range(2)]
