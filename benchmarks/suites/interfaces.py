@@ -76,7 +76,7 @@ def _export_rows(bench, cases):
 
 
 def _files(mosaic, truth, size, folder):
-    """The mosaic, cut from its middle or repeated to `size`, with strokes on three rows in 32."""
+    """The mosaic, cut from its middle or repeated to `size`, with 16 strokes across it."""
     margin = [max(0, (side - 512) // 2) for side in size]
 
     def fitted(array):
@@ -89,7 +89,7 @@ def _files(mosaic, truth, size, folder):
     else:
         colour, truth = fitted(mosaic), fitted(truth)
     grey = cv2.cvtColor(colour, cv2.COLOR_RGB2GRAY)
-    strokes = np.where(np.arange(size[1])[:, None] % max(32, size[1] // 16) < 3, truth + 1, 0).astype(np.uint8)
+    strokes = np.where(np.arange(size[1])[:, None] % (size[1] // 16) < 3, truth + 1, 0).astype(np.uint8)
     arrays = {
         "grey.png": grey,
         "colour.jpg": colour,

@@ -1,5 +1,7 @@
 """One run of a command: its inputs, its back end, the files that it writes, and its exit code."""
 
+import atexit
+import gc
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -87,6 +89,9 @@ class Session:
 
 @contextmanager
 def opened(running: Running, workers: int | None = None) -> Iterator[Session]:
+    # Looking for cycles among the libraries' objects, as they load and again at exit, takes a quarter of a short run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     hush_decoders()
     display = Display(as_json=running.json)
     try:
