@@ -8,7 +8,7 @@ import pytest
 import tifffile
 
 from tests.pictures import GREY, HALVES, ROWS, noisy_stripes, pixels, png
-from tests.servers import TWO, assert_problem, start_long_job
+from tests.servers import TWO, assert_problem, eventually, start_long_job
 
 
 def zipped(files):
@@ -149,7 +149,7 @@ def test_a_cancelled_batch_can_be_retried_followed_and_deleted(server):
     jobs = first["items"] + server.get(first["next"])["items"]
     assert [job["image_name"] for job in jobs] == [f"{n}.png" for n in range(5)]
     server.http.delete(batch).raise_for_status()
-    assert not any((server.data_dir / "store/default/jobs" / job["id"]).exists() for job in jobs)
+    eventually(lambda: not any((server.data_dir / "store/default/jobs" / job["id"]).exists() for job in jobs))
     assert_problem(server.http.get(f"/jobs/{jobs[0]['id']}"), 404)
 
 

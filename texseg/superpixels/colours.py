@@ -20,10 +20,21 @@ def colours(scene: Scene, where: Any = EVERYWHERE) -> Bytes:
 
     RGB becomes OpenCV's 8-bit CIELAB, grey is its own lightness, and other channels become their principal components.
     """
+    return as_seen(three_channels(scene, where), scene)
+
+
+def as_seen(pixels: Bytes, scene: Scene) -> Bytes:
+    """The second step of `colours`, and the slower: if an image is to be reduced, do that between the two."""
+    if scene.channels != 3 or not pixels.size:
+        return pixels
+    return np.asarray(cv2.cvtColor(pixels.reshape(1, -1, 3), cv2.COLOR_RGB2Lab), np.uint8).reshape(pixels.shape)
+
+
+def three_channels(scene: Scene, where: Any = EVERYWHERE) -> Bytes:
     pixels = scene.bytes(where)
     shape = (*pixels.shape[:-1], 3)
-    if scene.channels == 3 and pixels.size:
-        return np.asarray(cv2.cvtColor(pixels.reshape(1, -1, 3), cv2.COLOR_RGB2Lab), np.uint8).reshape(shape)
+    if scene.channels == 3:
+        return pixels
     if scene.channels > 1 and pixels.size:
         projected = cv2.transform(pixels.reshape(1, -1, scene.channels), _principal_axes(scene))
         return np.asarray(projected, np.uint8).reshape(shape)

@@ -4,7 +4,7 @@ import time
 from collections.abc import AsyncIterator
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Response
+from fastapi import APIRouter, BackgroundTasks, Depends, Response
 from fastapi.sse import EventSourceResponse
 
 from texseg_service.desk import CallerDesk, Submission
@@ -109,9 +109,10 @@ async def retry_batch(batch: ExistingBatch, desk: CallerDesk) -> Batch:
 
 
 @router.delete("/{batch_id}", status_code=204)
-async def delete_batch(batch_id: str, desk: CallerDesk) -> None:
+async def delete_batch(batch_id: str, desk: CallerDesk, afterwards: BackgroundTasks) -> None:
     """Stop a batch, and remove it with its jobs and files. Models that it fitted stay."""
-    await desk.remove(desk.ref("batches", batch_id))
+    removed = await desk.ledger.remove(desk.ref("batches", batch_id))
+    afterwards.add_task(desk.store.remove, *removed)  # some disks take a minute to free thousands of files
 
 
 def _member(job: PlannedJob, batch: Ref) -> Entry:
