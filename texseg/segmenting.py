@@ -93,12 +93,12 @@ def segment(
     labels = _in_users_numbers(labelling.labels, classes)
     if scene.valid is not None:
         labels *= scene.valid
-    accuracies = dict(zip((entry.label for entry in classes), labelling.held_out_accuracy, strict=False))
     names = {entry.label: parsed.class_names.get(str(entry.label), entry.name) for entry in classes}
     analysed = labels.size if scene.valid is None else int(np.count_nonzero(scene.valid))
     measured = measure_classes(labels, names, analysed, pixel_size)
-    for entry, taught in zip(measured, classes, strict=True):
-        entry.held_out_accuracy = accuracies.get(entry.label, taught.held_out_accuracy)
+    accuracies = [entry.held_out_accuracy for entry in model.classes] if model else labelling.held_out_accuracy
+    for entry, accuracy in zip(measured, accuracies, strict=False):
+        entry.held_out_accuracy = accuracy
     # A model that was fitted by clustering has numbers that no truth can know.
     clustered = model is not None and isinstance(model.description.spec, ClusteringSpec)
     scores, reading = score(labels, known, "found" if clustered else parsed.kind, list(names)) if known else ({}, None)

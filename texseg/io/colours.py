@@ -1,6 +1,7 @@
 """The colour that shows each label: in label maps, overlays, legends and polygons."""
 
 from colorsys import hsv_to_rgb
+from functools import cache
 
 Colour = tuple[int, int, int]
 
@@ -24,6 +25,7 @@ def colour_of(label: int) -> Colour:
     return PALETTE[label and (label - 1) % 255 + 1]
 
 
+@cache
 def hex_colour(label: int) -> str:
     """The label's colour as ``#rrggbb``."""
     return "#" + bytes(colour_of(label)).hex()

@@ -18,7 +18,7 @@ def connect(labels: Ints, colours: Bytes, count: int) -> Ints:
     """
     starts, pieces, touching = _split(labels)
     totals = _sum_colours(colours.reshape(-1, 3), starts, pieces)
-    areas = totals[:, _AREA]
+    areas = totals[:, _AREA].copy()
     merits = _favouring_main_pieces(areas, labels.take(starts[:-1]), pieces)
     largest = np.argpartition(-merits, min(count, len(areas)) - 1)[:count]
     kept = np.zeros(len(areas), np.bool_)
@@ -27,16 +27,19 @@ def connect(labels: Ints, colours: Bytes, count: int) -> Ints:
     return labels
 
 
+@kernel
 def _favouring_main_pieces(areas: Floats, clusters: Ints, pieces: Ints) -> Floats:
     """The areas, raised for one largest piece of each cluster: where texture cuts all up, those kept are then spread.
 
     `clusters` and `pieces` say which each run is in.
     """
-    most, run_areas = np.zeros(clusters.max() + 1, np.float32), areas.take(pieces)
-    np.maximum.at(most, clusters, run_areas)
-    runs = np.flatnonzero(run_areas == most.take(clusters))
-    merits = areas.copy()
-    merits[pieces[runs[np.unique(clusters[runs], return_index=True)[1]]]] *= _MAIN_PIECE
+    main, merits = np.full(clusters.max() + 1, -1, np.int32), areas.copy()
+    for run, cluster in enumerate(clusters):
+        if main[cluster] < 0 or areas[pieces[run]] > areas[main[cluster]]:
+            main[cluster] = pieces[run]
+    for piece in main:
+        if piece >= 0:
+            merits[piece] *= _MAIN_PIECE
     return merits
 
 
