@@ -131,6 +131,22 @@ def test_a_dim_16_bit_image_shows_its_stripes():
     assert [tuple(colour) for colour in drawn[5, 79:81]] == PALETTE[1:3]
 
 
+def test_an_info_bar_does_not_darken_the_preview():
+    image = (1000 + 3000 * STRIPES).astype(np.uint16)
+    image[-16:] = 65_535 * (GREY[-16:] > 99)
+    np.testing.assert_allclose(pixels(preview_png(as_picture(image)))[:-16], GREY[:-16], atol=1)
+
+
+@pytest.mark.parametrize("name", ["overlay.png", "cutout.png"])
+def test_excluded_pixels_do_not_change_how_the_others_are_shown(name):
+    dim, result = (1000 + 3000 * STRIPES).astype(np.uint16), replace(result_of(LABELS), valid=~DISC)
+    plain, repainted = (
+        pixels(EXPORTS[name](result, lambda image=image: as_picture(image)))
+        for image in (dim, np.where(DISC, np.uint16(65_535), dim))
+    )
+    np.testing.assert_array_equal(repainted[~DISC], plain[~DISC])
+
+
 def test_a_cut_out_keeps_its_own_colours_and_nothing_else():
     labels, photo = (NOISE[..., 0] > 127).astype(np.uint8), NOISE // 2
     expected = np.dstack([photo, np.full_like(labels, 255)]) * labels[..., None]

@@ -7,7 +7,7 @@ from tests.io.files import NOISE, indexed, npy, saved, tiff
 from tests.pictures import DISC, pixels
 from texseg.errors import InvalidImageError
 from texseg.io.colours import PALETTE, hex_colour
-from texseg.io.label_maps import decode_labels, encode_labels, read_labels, read_mask, read_scribbles
+from texseg.io.label_maps import decode_labels, encode_labels, paint_names, read_labels, read_mask, read_scribbles
 
 BLACK, WHITE, RED, GREEN, BLUE = (0, 0, 0), (255, 255, 255), (230, 30, 20), (40, 200, 60), (20, 60, 240)
 PAINTS = np.array([BLACK, RED, GREEN, BLUE], np.uint8)
@@ -62,6 +62,65 @@ def test_white_is_a_paint_beside_colours():
     assert (white.max(), red.max()) == (1, 2)
 
 
+@pytest.mark.parametrize(
+    "paints",
+    [
+        [(237, 28, 36), (34, 177, 76), (63, 72, 204)],  # Paint's, whose blue has more red than its green has
+        [(237, 28, 36), (255, 242, 0), (0, 174, 239)],
+        [WHITE, (136, 0, 21), (163, 73, 164)],
+    ],
+)
+def test_colours_are_numbered_along_the_rainbow(paints):
+    data = saved(np.array([BLACK, *paints], np.uint8)[MARKS])
+    np.testing.assert_array_equal(read_labels(data), MARKS)
+    assert paint_names(data) == {str(k): f"#{bytes(paint).hex()}" for k, paint in enumerate(paints, 1)}
+
+
+def test_blue_alone_is_still_a_cut_outs_background():
+    assert [read_scribbles([saved(PAINTS[DISC * k])])[0].max() for k in (1, 3)] == [1, 2]
+
+
+SPARSE = np.pad(MARKS, 20)
+MICROGRAPH = np.random.default_rng(0).integers(0, 256, (*SPARSE.shape, 1), np.uint8)
+WITH_BLACK = np.array([WHITE, RED, BLUE, BLACK], np.uint8)[SPARSE]
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        saved(WITH_BLACK),
+        saved(indexed(SHUFFLED[SPARSE], np.array([WHITE, RED, GREEN, BLUE])[np.argsort(SHUFFLED)].astype(np.uint8))),
+        saved(np.dstack([WITH_BLACK, (SPARSE > 0) * np.uint8(255)])),
+        saved(np.where(SPARSE[..., None] > 0, PAINTS[SPARSE], MICROGRAPH)),
+    ],
+    ids=["white page", "white page with a palette", "black paint on a clear layer", "the image itself"],
+)
+def test_what_strokes_were_drawn_on_is_no_class(data):
+    np.testing.assert_array_equal(read_scribbles([data])[0], SPARSE)
+
+
+@pytest.mark.parametrize("other", [indexed(DISC.astype(np.uint8), [BLACK, BLUE]), PAINTS[3 * DISC]])
+def test_a_colour_is_one_class_though_each_file_has_its_own_palette(other):
+    every, blue = read_scribbles([saved(indexed(MARKS, PAINTS)), saved(other)])
+    np.testing.assert_array_equal(every, MARKS)
+    np.testing.assert_array_equal(blue, 3 * DISC)
+
+
+def test_a_black_and_white_mask_is_read_as_it_looks():
+    np.testing.assert_array_equal(read_mask(saved(indexed((~DISC).astype(np.uint8), [WHITE, BLACK]))), DISC)
+
+
+@pytest.mark.parametrize("paint", [WHITE, RED])
+def test_a_truth_with_soft_edges_is_refused(paint):
+    truth = cv2.circle(np.zeros((128, 160, 3), np.uint8), (80, 64), 40, paint, -1, cv2.LINE_AA)
+    with pytest.raises(InvalidImageError, match="2 solid classes"):
+        read_labels(saved(truth))
+
+
+def test_a_truth_may_have_many_small_classes():
+    np.testing.assert_array_equal(read_labels(saved(NOISE[..., 0])), NOISE[..., 0])
+
+
 def test_an_optimised_palette_keeps_its_strokes():
     data = saved(indexed(SHUFFLED[MARKS], PAINTS[np.argsort(SHUFFLED)]))
     np.testing.assert_array_equal(read_scribbles([data])[0], MARKS)
@@ -95,6 +154,7 @@ def test_the_blend_where_strokes_cross_is_unmarked():
         (tiff(MARKS / 2), "whole numbers"),
         (tiff(np.stack([MARKS] * 2)), "stack"),
         (saved(NOISE), "specks"),
+        (b"8BPS\0\1" + bytes(99), "export it"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

@@ -64,11 +64,13 @@ def _confidence_png(result: Segmentation) -> bytes:
 
 
 def _overlay(result: Segmentation, picture: Picture) -> Bytes:
-    return overlay(displayed(picture), result.labels, tinted=len(result.classes) <= limits.MAX_CLASSES)
+    tinted = len(result.classes) <= limits.MAX_CLASSES
+    return overlay(displayed(picture, result.valid), result.labels, tinted=tinted)
 
 
 def _cutout_png(result: Segmentation, picture: Picture) -> bytes:
-    solid = cv2.cvtColor(as_rgb(displayed(picture)), cv2.COLOR_RGB2RGBA)
+    analysed = np.ones(result.labels.shape, np.bool_) if result.valid is None else result.valid  # never clip the object
+    solid = cv2.cvtColor(as_rgb(displayed(picture, analysed)), cv2.COLOR_RGB2RGBA)
     # What is cut away is erased as well as hidden: it would otherwise still be in the file.
     return encode_image(cv2.copyTo(solid, (result.labels != 0).view(np.uint8)))
 

@@ -3,6 +3,7 @@
 import statistics
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 
@@ -23,14 +24,17 @@ def read_labels(source: Source) -> Labels:
     raster = _lossless(source, "label map")
     if raster.palette is not None:
         raster = replace(raster, alpha=None)  # a transparent index is still an index
-    if _is_painted(raster):
-        return painting.numbered([_colours(raster)])[0]
-    return _numbers(raster, "label map")
+    labels = painting.numbered([_colours(raster)])[0] if _is_painted(raster) else _numbers(raster, "label map")
+    if raster.palette is None and raster.values.dtype == np.uint8:  # what paint programs blend
+        painting.check_edges_are_hard(labels)
+    return labels
 
 
 def read_mask(source: Source) -> Bools:
     """True where the file is neither 0 nor transparent. If it is all black, true where it is not transparent."""
     raster = _flat(source, "mask")
+    if raster.palette is not None and raster.palette[:2].tolist() == [[255] * 3, [0] * 3] and raster.values.max() <= 1:
+        raster = _as_shown(raster)  # which of two colours comes first is the saving program's whim
     brightest = np.abs(raster.values).max(axis=2)
     marked = brightest > (brightest.max() / 2 if raster.lossy else 0)
     if raster.alpha is None or raster.alpha.all():
@@ -41,27 +45,54 @@ def read_mask(source: Source) -> Bools:
 
 def read_scribbles(sources: Sequence[Source]) -> list[Labels]:
     """The strokes of one request: 0 is unmarked, and k is class k. A colour has one number in all the files."""
+    return _marks(_scribbled(sources))
+
+
+def paint_names(*sources: Source) -> dict[str, str]:
+    """For strokes painted in colours, the ``#rrggbb`` of each class number. Strokes saved as numbers have none."""
+    rasters = _scribbled(sources)
+    painted = [
+        (_colours(each), marks) for each, marks in zip(rasters, _marks(rasters), strict=True) if _is_painted(each)
+    ]
+    return {
+        str(k): f"#{statistics.mode(colours[marks == k].tolist()):06x}"
+        for colours, marks in painted
+        for k in np.unique(marks[marks > 0])
+    }
+
+
+def _scribbled(sources: Sequence[Source]) -> list[Raster]:
+    """The files, with a palette's colours in place of its indices wherever those cannot be class numbers."""
     rasters = [_lossless(source, "scribble map") for source in sources]
     rasters = [_as_shown(raster) if _has_shuffled_palette(raster) else raster for raster in rasters]
+    if len(rasters) > 1 and any(raster.palette is not None for raster in rasters):
+        keys = combinations(map(_indices_by_colour, rasters), 2)
+        if any(one[colour] != other[colour] for one, other in keys for colour in one.keys() & other.keys()):
+            return [_as_shown(raster) if _is_painted(_as_shown(raster)) else raster for raster in rasters]
+    return rasters
+
+
+def _marks(rasters: list[Raster]) -> list[Labels]:
     if not any(map(_is_painted, rasters)):
         return [_numbers(raster, "scribble map") for raster in rasters]
     # Beside coloured strokes, white or grey ones in a colour file are paint too.
     painted = {n: raster for n, raster in enumerate(rasters) if raster.values.shape[2] == 3}
-    colours = [_colours(raster) for raster in painted.values()]
+    colours = [
+        painting.without_backdrop(_colours(raster), None if raster.alpha is None else _visible(raster.alpha))
+        for raster in painted.values()
+    ]
     if any(raster.alpha is not None for raster in painted.values()):
         colours = painting.without_rounding(colours)
-    numbers = iter(painting.numbered([painting.without_soft_edges(each) for each in colours]))
+    numbers = iter(painting.numbered([painting.without_soft_edges(each) for each in colours], strokes=True))
     return [next(numbers) if n in painted else _numbers(raster, "scribble map") for n, raster in enumerate(rasters)]
 
 
-def paint_names(source: Source) -> dict[str, str]:
-    """For strokes painted in colours, the ``#rrggbb`` of each class number. Strokes saved as numbers have none."""
-    raster = _lossless(source, "scribble map")
-    raster = _as_shown(raster) if _has_shuffled_palette(raster) else raster
-    if not _is_painted(raster):
-        return {}
-    (marks,), colours = read_scribbles([source]), _colours(raster)
-    return {str(k): f"#{statistics.mode(colours[marks == k].tolist()):06x}" for k in np.unique(marks[marks > 0])}
+def _indices_by_colour(raster: Raster) -> dict[int, int | None]:
+    """The colours of a file's strokes, each with its palette index if it has one."""
+    if raster.palette is None:
+        return dict.fromkeys(np.unique(_colours(raster)).tolist()) if _is_painted(raster) else {}
+    used = [index for index in np.unique(raster.values).tolist() if 0 < index < len(raster.palette)]
+    return {int(painting.packed(raster.palette[[index]])[0]): index for index in used if np.ptp(raster.palette[index])}
 
 
 def _flat(source: Source, name: str) -> Raster:
@@ -91,12 +122,13 @@ def _is_painted(raster: Raster) -> bool:
 
 
 def _has_shuffled_palette(raster: Raster) -> bool:
-    """Whether an optimiser has given index 0 to a coloured stroke, and another to the black or clear background."""
+    """Whether index 0 has gone to a coloured stroke, and another to a black, white or clear background."""
     if raster.palette is None or raster.palette.shape[1] != 3 or not raster.palette[0].any() or raster.values.all():
         return False
     commonest = np.bincount(raster.values.ravel()).argmax()
     is_clear = raster.alpha is not None and not raster.alpha[raster.values[..., 0] == commonest].any()
-    return bool(commonest) and (is_clear or not raster.palette[commonest : commonest + 1].any())
+    is_blank = raster.palette[commonest : commonest + 1].tolist() in ([[0] * 3], [[255] * 3])
+    return bool(commonest) and (is_clear or is_blank)
 
 
 def _as_shown(raster: Raster) -> Raster:

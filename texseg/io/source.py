@@ -29,6 +29,7 @@ _STRANGERS = {
     rb"....ftyp(hei|hev|mif|msf|avi)": "is HEIC or AVIF, which is not read; export it as JPEG or PNG",
     rb"%PDF": "is a PDF; export the image in it as PNG or TIFF",
     rb".*<svg": "is an SVG drawing, which has no pixels; export it as PNG",
+    rb"8BPS|gimp xcf|PDN3": "is a paint program's own document; export it, or its one layer, as PNG",
     rb"PK\x03\x04": "is a zip archive; send one image, or send the archive as a batch",
     rb".{128}DICM": "is DICOM, which is not read; export it as a 16-bit TIFF or PNG",
     rb"(\xef\xbb\xbf)?[\t\n\r -~]{8}[^\0]*\Z": "is text, not an image; send the image itself, not its name or address",
