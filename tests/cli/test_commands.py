@@ -3,13 +3,15 @@ import json
 import shutil
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
 import numpy as np
 import pytest
 import tifffile
 
-from tests.pictures import HALVES, matched_error, pixels
+from tests.docs.stock import strokes
+from tests.pictures import HALVES, matched_error, pixels, png
 from tests.servers import free_port
 
 GABOR = "--spec gabor --classes 2"
@@ -188,3 +190,47 @@ def test_a_pool_of_processes_gives_the_same_files_and_needs_no_queue(texseg):
     assert not {"redis", "celery", "fastapi", "filelock"} & loaded
     texseg(f"compare mosaics {GABOR} -o alone")
     assert contents("pooled") == contents("alone")
+
+
+def test_train_shows_which_colour_has_which_name(texseg):
+    paints = np.array([(255, 255, 255), (34, 177, 76), (63, 72, 204)], np.uint8)
+    Path("painted.png").write_bytes(png(paints[strokes()]))
+    result = texseg("train mosaic.png --scribbles painted.png --names green,blue,spare")
+    assert [line.split()[1:3] for line in result.stdout.splitlines()[2:4]] == [
+        ["#22b14c", "green"],
+        ["#3f48cc", "blue"],
+    ]
+    assert "3 name(s) for 2 classes" in result.stderr
+
+
+def test_a_spec_file_is_not_overwritten(texseg):
+    Path("spec.json").write_text('{"algorithm": "slic"}', encoding="utf-8-sig")
+    assert "is an input" in texseg("segment mosaic.png --spec spec.json -o spec.json", 2).stderr
+
+
+def test_images_with_one_stem_each_get_a_preview(texseg):
+    shutil.copy("photo.jpg", "mosaic.jpg")
+    texseg("inspect mosaic.png mosaic.jpg a.png --previews seen")
+    assert set(contents("seen")) == {"mosaic.png.preview.png", "mosaic.jpg.preview.png", "a.preview.png"}
+
+
+def test_a_windows_zip_has_folders_and_a_phones_photo_fails_aloud(texseg):
+    with zipfile.ZipFile("set.zip", "w") as archive:
+        archive.writestr("set\\a.png", Path("a.png").read_bytes())
+        archive.writestr("set\\._a.png", "junk")
+        archive.writestr("set\\b.HEIC", b"\0\0\0\x18ftypheic")
+    images = json.loads(texseg("inspect set.zip --json", 1).stdout)["images"]
+    assert [(each["file"], "error" in each) for each in images] == [("set/a.png", False), ("set/b.HEIC", True)]
+
+
+def test_a_lone_truth_goes_to_its_own_image_or_else_aloud_to_all(texseg):
+    shutil.copy("mosaic.png", "mosaics/a\N{COMBINING RING ABOVE}.png")
+    shutil.copy("truth.png", "å.png")
+    texseg(f"batch mosaics {GABOR} --truths å.png")
+    assert [bool(row["error_rate"]) for row in rows("results/metrics.csv")] == [False, False, True]
+    assert "all 3 images" in texseg(f"batch mosaics {GABOR} --truths truth.png").stderr
+
+
+def test_a_field_that_is_swept_twice_takes_all_its_values(texseg):
+    texseg("batch a.png -s slic --sweep superpixels=10 --sweep superpixels=20,30")
+    assert len(rows("results/metrics.csv")) == 3

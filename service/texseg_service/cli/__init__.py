@@ -10,8 +10,8 @@ app = typer.Typer(help="Segment images by texture.", no_args_is_help=True, prett
 for work in (
     commands.segment,
     commands.train,
-    commands.batch,
-    commands.compare,
+    commands.batch_command(comparing=False),
+    commands.batch_command(comparing=True),
     commands.classify,
     commands.synthesize,
     commands.inspect,

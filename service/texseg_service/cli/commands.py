@@ -1,5 +1,6 @@
 """The commands that work on images: their options and their help. The work is imported when it runs."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
@@ -86,44 +87,34 @@ def train(
         training.train(run, images or [], method, marks, extend, output)
 
 
-def batch(
-    images: Images,
-    *,
-    output: Folder = Path("results"),
-    export: Exports = None,
-    method: Method,
-    model: Models = None,
-    marks: Marks,
-    truths: Truths,
-    batching: Batching,
-    running: Running,
-) -> None:
-    """Segment many images. Writes their label maps, measurements.csv and metrics.csv."""
-    from texseg_service.cli import batches, segmenting, session
+def batch_command(*, comparing: bool) -> Callable[..., None]:
+    """`batch` and `compare` take the same options."""
 
-    with session.opened(running, batching.workers) as run:
-        order = segmenting.read_order(run, images, method, model, marks, truths, batching)
-        batches.run_batch(run, order, output, export or [], comparing=False)
+    def command(
+        images: Images,
+        *,
+        output: Folder = Path("results"),
+        export: Exports = None,
+        method: Method,
+        model: Models = None,
+        marks: Marks,
+        truths: Truths,
+        batching: Batching,
+        running: Running,
+    ) -> None:
+        from texseg_service.cli import batches, segmenting, session
 
+        with session.opened(running, batching.workers) as run:
+            order = segmenting.read_order(run, images, method, model, marks, truths, batching)
+            batches.run_batch(run, order, output, export or [], comparing=comparing)
 
-def compare(
-    images: Images,
-    *,
-    output: Folder = Path("results"),
-    export: Exports = None,
-    method: Method,
-    model: Models = None,
-    marks: Marks,
-    truths: Truths,
-    batching: Batching,
-    running: Running,
-) -> None:
-    """Score and time several specs on the same images. Writes what batch does, summary.csv and report.html."""
-    from texseg_service.cli import batches, segmenting, session
-
-    with session.opened(running, batching.workers) as run:
-        order = segmenting.read_order(run, images, method, model, marks, truths, batching)
-        batches.run_batch(run, order, output, export or [], comparing=True)
+    command.__name__ = "compare" if comparing else "batch"
+    command.__doc__ = (
+        "Score and time several specs on the same images. Writes what batch does, summary.csv and report.html."
+        if comparing
+        else "Segment many images. Writes their label maps, measurements.csv and metrics.csv."
+    )
+    return command
 
 
 def classify(

@@ -3,6 +3,7 @@
 import glob
 import os
 import re
+import unicodedata
 import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
@@ -19,7 +20,8 @@ from texseg_workers.jobs import TEXTURE_FILE
 from texseg_workers.planning import paired
 from texseg_workers.tasks import File
 
-_SUFFIXES = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".webp", ".bmp", ".gif", ".pbm", ".pgm", ".ppm", ".pnm", ".npy")
+# HEIC and AVIF are not read, but a folder's photographs should fail aloud, not go missing.
+_IMAGE_NAME = re.compile(r"\.(png|jpe?g|jfif|tiff?|btf|webp|bmp|gif|p[bgpn]m|npy|hei[cf]|avif)\Z", re.IGNORECASE)
 _RESULT_ENDINGS = tuple(f".{name}" for name in (*FORMATS, TEXTURE_FILE, EXACT_TEXTURE_FILE, PREVIEW_FILE))
 
 
@@ -98,7 +100,10 @@ class Finder:
         folder = Path(mkdtemp(dir=self._scratch))
         try:
             with _opened_zip(path) as archive:
-                archive.extractall(folder, [name for name in archive.namelist() if name.lower().endswith(_SUFFIXES)])
+                for member in archive.infolist():
+                    member.filename = member.filename.replace("\\", "/")  # as PowerShell writes them
+                    if _IMAGE_NAME.search(member.filename):
+                        archive.extract(member, folder)
         except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
             raise InvalidRequestError(f"{path} is not a whole, unencrypted zip file ({error})") from error
         if not (found := [(each.relative_to(folder).as_posix(), each) for each in _images_in(folder)]):
@@ -127,6 +132,10 @@ def companions(images: Sequence[File], maps: Sequence[File], part: str, *, share
 
 
 def _pairings(images: Sequence[File], maps: Sequence[File]) -> Iterator[tuple[Sequence[File], Sequence[File]]]:
+    # macOS spells å as two characters, and other systems as one.
+    images, maps = (
+        [_renamed(each, unicodedata.normalize("NFC", each.name)) for each in files] for files in (images, maps)
+    )
     yield images, maps
     yield images, [_renamed(each, re.sub(r"[-_. ][^-_. /]+(\.\w+)$", r"\1", each.name)) for each in maps]
     if len({Path(image.path).parent for image in images}) == len(images) > 1:
@@ -149,7 +158,7 @@ def _distinct(found: list[tuple[str, Path]]) -> list[tuple[str, Path]]:
 
 
 def _images_in(path: Path) -> Iterator[Path]:
-    if path.is_file() and path.suffix.lower() in _SUFFIXES:
+    if path.is_file() and _IMAGE_NAME.search(path.name):
         yield path
     for folder, folders, names in os.walk(path):
         folders[:] = sorted(name for name in folders if not name.startswith((".", "__MACOSX")))

@@ -1,5 +1,6 @@
 """`texseg inspect`."""
 
+from collections import Counter
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -15,12 +16,14 @@ def inspect(run: Session, arguments: list[str], previews: Path | None) -> None:
     rows: list[tuple[object, ...]] = []
     documents: list[dict[str, Any]] = []
     images = run.images(arguments)
+    stems = Counter(_stem(image.name).casefold() for image in images)
     with run.display.working("Reading") as progress:
         for done, image in enumerate(images, 1):
             try:
                 header = read_header(image.path)
                 if previews:
-                    run.write(previews / f"{_stem(image.name)}.{PREVIEW_FILE}", [_preview(image.path)])
+                    stem = _stem(image.name) if stems[_stem(image.name).casefold()] == 1 else image.name
+                    run.write(previews / f"{stem}.{PREVIEW_FILE}", [_preview(image.path)])
             except TexsegError as error:
                 run.fail(f"{image.name}: {error}")
                 documents.append({"file": image.name, "error": failure_of(error).model_dump()})
@@ -32,8 +35,8 @@ def inspect(run: Session, arguments: list[str], previews: Path | None) -> None:
     run.display.json({"images": documents})
 
 
-def _stem(name: str) -> PurePosixPath:
-    return PurePosixPath(name).with_suffix("")
+def _stem(name: str) -> str:
+    return str(PurePosixPath(name).with_suffix(""))
 
 
 def _preview(path: str) -> bytes:

@@ -30,6 +30,7 @@ def read_order(
 ) -> Order:
     default = "learned" if marks.scribbles or marks.samples else "auto"
     specs = [parse_spec(fields) for fields in spec_fields(method, models or [], default=default)]
+    run.keep_spec_files(method)
     sweep = read_sweep(batching.sweep or [])
     for spec in specs:
         if spec.algorithm == "model":
@@ -47,6 +48,10 @@ def read_order(
         mask=mask,
         fit=batching.fit,
     )
+    if len(known) == 1 < len(request.truths):
+        run.display.note(
+            f"{known[0].name} is the only truth, so all {len(request.truths):,} images are scored against it"
+        )
     return Order(request, specs, sweep)
 
 

@@ -16,7 +16,7 @@ from texseg.errors import InvalidModelError, TexsegError
 from texseg_service.cli.backend import Backend
 from texseg_service.cli.display import Display, hush_decoders
 from texseg_service.cli.finding import Finder
-from texseg_service.cli.options import Running
+from texseg_service.cli.options import Method, Running
 from texseg_service.client import ServiceError, UnreachableError
 from texseg_workers.errors import InvalidRequestError
 from texseg_workers.tasks import File
@@ -51,6 +51,12 @@ class Session:
         if skipped:
             self.display.note(f"skipped {skipped:,} file(s) named like texseg's own results")
         return images
+
+    def keep_spec_files(self, method: Method) -> None:
+        """They are inputs too, and COCO is written to any name that ends as theirs do."""
+        for text in method.spec or []:
+            if os.path.isfile(text):  # noqa: PTH113  (`Path` raises on JSON that is too long for a name)
+                self.find.file(text)
 
     def check_model(self, model: str) -> None:
         if Path(model).is_file():

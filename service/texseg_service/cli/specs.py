@@ -56,7 +56,10 @@ def only(specs: list[Fields]) -> Fields:
 
 
 def read_sweep(texts: Iterable[str]) -> Sweep:
-    return {field: [_value(word.strip()) for word in values.split(",")] for field, values in map(_split, texts)}
+    sweep: dict[str, list[Any]] = {}
+    for field, values in map(_split, texts):
+        sweep.setdefault(field, []).extend(_value(word.strip()) for word in values.split(","))
+    return sweep
 
 
 def synthesis_spec(text: str, size: str | None, tileable: bool, assignments: list[str]) -> SynthesisSpec:
@@ -92,7 +95,7 @@ def _assigned(assignments: Iterable[str]) -> Fields:
 def _split(assignment: str) -> tuple[str, str]:
     field, equals, value = assignment.partition("=")
     if not equals:
-        raise InvalidSpecError(f"a setting is written FIELD=VALUE, not {assignment!r}")
+        raise InvalidSpecError(f"a setting is written FIELD=VALUE, with no spaces, not {assignment!r}")
     return field.strip().replace("-", "_"), value
 
 

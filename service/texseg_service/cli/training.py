@@ -8,7 +8,7 @@ from texseg_service.cli.options import Marks, Method
 from texseg_service.cli.session import Session
 from texseg_service.cli.specs import only, spec_fields
 from texseg_workers.errors import InvalidRequestError
-from texseg_workers.tasks import FitTask
+from texseg_workers.tasks import File, FitTask
 
 
 def train(run: Session, arguments: list[str], method: Method, marks: Marks, extend: str | None, output: Path) -> None:
@@ -31,10 +31,24 @@ def train(run: Session, arguments: list[str], method: Method, marks: Marks, exte
         run.write(output, [run.backend.model_file(model.id)])
 
     run.display.warn(model.warnings)
+    if method.names and (count := len(method.names.split(","))) != len(model.classes):
+        run.display.note(f"--names has {count} name(s) for {len(model.classes)} classes; check which has which")
+    paints = _paints(scribbles)
     rows = (
-        (each.label, each.name, None if each.held_out_accuracy is None else f"{each.held_out_accuracy:.1%}")
+        (
+            each.label,
+            paints.get(str(each.label)),
+            each.name,
+            None if each.held_out_accuracy is None else f"{each.held_out_accuracy:.1%}",
+        )
         for each in model.classes
     )
-    run.display.table(("class", "name", "held-out accuracy"), rows)
+    run.display.table(("class", "painted in", "name", "held-out accuracy"), rows)
     run.display.line(f"Wrote {output}" + (f"; on the server, its id is {model.id}" if run.server else ""))
     run.display.json(model.model_dump(mode="json") | {"id": model.id if run.server else None, "files": [str(output)]})
+
+
+def _paints(scribbles: list[File]) -> dict[str, str]:
+    from texseg.io.label_maps import paint_names
+
+    return paint_names(*(each.path for each in scribbles))
