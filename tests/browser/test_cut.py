@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.studio import SMALL_DISC, overlap, two_discs
+from tests.browser.studio import SMALL_DISC, overlap, seen, two_discs
 from tests.pictures import DISC, pixels
 
 
@@ -93,3 +93,11 @@ def test_the_keyboard_alone_cuts_out(cutting):
         press(key)
     cutting.settle()
     assert overlap(pixels(cutting.download("labels.png")) > 0, DISC | SMALL_DISC) > 0.95
+
+
+def test_a_click_leaves_a_dot(studio):
+    studio.choose("Cut out")
+    studio.open(two_discs())
+    studio.click(80.5, 64.5)
+    studio.settle()
+    assert seen(studio.photo)[64, 80].tolist() == [0x14, 0xB8, 0x6E]

@@ -151,3 +151,18 @@ def test_an_example_gives_a_result_in_a_narrow_dark_window(studio, example, clas
     expect(studio.page.locator("#legend li")).to_have_count(classes)
     assert studio.page.evaluate("document.documentElement.scrollWidth") == 360
     assert np.median(pixels(studio.page.screenshot())) < 50
+
+
+def test_half_a_pixel_size_is_refused_and_a_whole_one_is_named_while_folded_away(studio, console_errors):
+    studio.open(noisy_stripes())
+    studio.page.get_by_text("More settings").click()
+    across, down = studio.page.locator(".field:has(#field-pixel_size) input").all()
+    across.fill("2")
+    across.blur()
+    expect(studio.problem("pixel_size")).to_be_visible()
+    down.fill("2")
+    down.blur()
+    assert all(area.endswith("µm²") for _, area, _ in studio.legend())
+    studio.choose("Cut out")
+    expect(studio.page.locator("#setup summary")).to_have_text("More settings · Pixel size")
+    console_errors[:] = [error for error in console_errors if "status of 422" not in error]

@@ -1,5 +1,7 @@
 import csv
 import io
+import json
+import subprocess
 import zipfile
 
 import numpy as np
@@ -46,12 +48,16 @@ def test_a_taught_model_measures_a_dropped_folder(studio, tmp_path):
     assert tinted[confidence < 200].mean() > 40
     assert tinted[confidence > 250].mean() < 10
 
+    seen_labels = studio.download("labels.png")
     studio.button("Save the model").click()
     expect(studio.button("Apply it to a folder")).to_be_visible()
     (folder := tmp_path / "scans" / "monday").mkdir(parents=True)
     (folder / "notes.txt").write_text("not an image, and so left out")
     for column in (40, 120):
         (folder / f"{column}.png").write_bytes(png(stripes_until(column)))
+    studio.choose("Segment")
+    studio.set("Algorithm", "model")
+    assert studio.download("labels.png") == seen_labels
     studio.drop(folder.parent)
     studio.run_batch("2 of 2 done")
 
@@ -77,6 +83,23 @@ def test_strokes_on_two_images_teach_together_and_leave_no_model(studio, server)
     assert (studio.labels() == HALVES + 1).mean() > 0.85
     studio.page.reload()
     eventually(lambda: server.get("/models")["items"] == models)
+
+
+def test_quick_strokes_leave_one_draft_and_the_copied_request_fits_its_like(studio, server, tmp_path):
+    before = len(server.get("/models")["items"])
+    studio.choose("Teach")
+    studio.open(noisy_stripes())
+    paint(studio, 1, 35)
+    studio.choose("Paint class 2")
+    for x in range(100, 150, 8):
+        studio.drag((x, 20), (x, 108))
+    studio.settle()
+    eventually(lambda: len(server.get("/models")["items"]) == before + 1)
+
+    (tmp_path / "image.png").write_bytes(png(noisy_stripes()))
+    (tmp_path / "image.scribbles.png").write_bytes(studio.download("scribbles.png"))
+    run = subprocess.run(["sh", "-c", studio.copied("curl")], cwd=tmp_path, capture_output=True, check=True)
+    assert [each["name"] for each in json.loads(run.stdout)["result"]["classes"]] == ["Class 1", "Class 2"]
 
 
 def test_strokes_have_hard_edges_and_the_services_colours_and_can_be_erased(studio):

@@ -2,7 +2,7 @@
 
 import { byId } from "./core/dom.js";
 
-const IMAGE_NAME = /(^|\/)[^./][^/]*\.(png|jpe?g|tiff?|webp|bmp|gif|p[bgpn]m)$/i;
+const IMAGE_NAME = /(^|\/)[^./][^/]*\.(png|jpe?g|jfif|tiff?|btf|webp|bmp|gif|p[bgpn]m|npy|hei[cf]|avif)$/i;
 
 /** Make a button open a file dialog.
  * @param {string} id @param {{ multiple?: boolean, webkitdirectory?: boolean }} options

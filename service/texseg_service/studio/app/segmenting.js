@@ -1,6 +1,6 @@
 /** Keep the outcome up to date with the picture, its marks and the settings. */
 
-/** @import { Outcome } from "./state.js" */
+/** @import { Lesson, Outcome, Spec } from "./state.js" */
 import { latestOnly } from "../client.js";
 import { watch } from "./core/cells.js";
 import { byId } from "./core/dom.js";
@@ -32,13 +32,16 @@ async function segment(signal) {
   if (!shown || mode.value === "batch") return null;
   const spec = { ...currentSpec(), ...(shown.upload.pages > 1 && { page: shown.page }) };
   const ask = { segment: () => ({ spec }), cut: cutRequest, teach: teachRequest }[mode.value];
-  const parts = await ask(shown, spec, signal);
-  if (!parts) return null;
+  /** @type {{ spec: Spec, lesson?: Lesson } | null} */
+  const asked = await ask(shown, spec, signal);
+  if (!asked) return null;
+  const parts = { truth: shown.truth, spec: asked.spec };
 
-  const job = await service.segment({ image_id: shown.upload.id, truth: shown.truth, ...parts }, { signal });
+  const job = await service.segment({ image_id: shown.upload.id, ...parts }, { signal });
   if (!job.result) return null;
   return {
-    request: { image: shown.file, truth: shown.truth, ...parts },
+    request: { image: shown.file, ...parts },
+    lesson: asked.lesson,
     kind,
     result: job.result,
     milliseconds: job.timings_ms?.compute ?? 0,

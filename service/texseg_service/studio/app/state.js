@@ -31,9 +31,12 @@ import { Cell } from "./core/cells.js";
  * @property {{ cut: History<Mark>, teach: History<Mark> }} marks
  */
 
+/** @typedef {{ spec: Spec, images: File[], scribbles: File[] }} Lesson The request that fits a model. */
+
 /**
  * @typedef {object} Outcome A segmentation of the picture.
  * @property {Parts} request As it could be sent afresh, with files in place of ids.
+ * @property {Lesson} [lesson] In Teach, what its model was fitted to.
  * @property {string} kind
  * @property {SegmentResult} result
  * @property {number} milliseconds

@@ -1,7 +1,7 @@
 /** Teach classes with strokes on any of the open pictures, and save what was learnt as a model. */
 
 /** @import { Gesture } from "../stage/gestures.js" */
-/** @import { Mark, Picture, Spec } from "../state.js" */
+/** @import { Lesson, Mark, Picture, Spec } from "../state.js" */
 import { watch } from "../core/cells.js";
 import { byId } from "../core/dom.js";
 import { useModel } from "../panels/models.js";
@@ -11,9 +11,11 @@ import { discard, inputs, mode, outcome, pictures, service } from "../state.js";
 import { classNames, paintedLabel } from "./classes.js";
 import { scribblesOn } from "./scribbles.js";
 
-/** Strokes on other pictures reach this one through a model, which is deleted when it is out of date.
+/** The result is always a model's, so that what is saved is what was seen. It is deleted when it is out of date.
  * @type {{ id: string, key: string } | null} */
 let draft = null;
+/** Fits take turns and are never aborted: one that ended unseen would leave its model on the service. */
+let fitting = Promise.resolve();
 
 export function startTeach() {
   const save = byId("save-model", HTMLButtonElement);
@@ -36,19 +38,19 @@ export const teachMark = ({ points, width, isOpposite }) => ({
   label: isOpposite ? 0 : paintedLabel(),
 });
 
-/** Null until two classes are painted. @param {Picture} picture @param {Spec} spec @param {AbortSignal} signal */
-export async function teachRequest(picture, spec, signal) {
-  const { lesson, key, classes } = await currentLesson();
+/** Null until two classes are painted. @param {Picture} _ @param {Spec} spec @param {AbortSignal} signal */
+export async function teachRequest(_, spec, signal) {
+  const { lesson, ids, key, classes } = await currentLesson();
   if (classes < 2) return null;
-  if (lesson.image_ids.every((id) => id === picture.upload.id)) {
-    return { spec: lesson.spec, scribbles: lesson.scribbles[0] };
-  }
-  if (draft?.key !== key) {
-    const id = await fit(lesson, signal);
+  const turn = fitting.then(async () => {
+    if (signal.aborted || draft?.key === key) return;
+    const id = await fit(lesson, ids);
     dropDraft();
     draft = { id, key };
-  }
-  return { spec: { ...sharedSettings(), algorithm: "model", model: draft.id, page: spec.page } };
+  });
+  fitting = turn.catch(() => {});
+  await turn;
+  return { spec: { ...sharedSettings(), algorithm: "model", model: draft?.id, page: spec.page }, lesson };
 }
 
 async function currentLesson() {
@@ -58,15 +60,16 @@ async function currentLesson() {
   const key = JSON.stringify([spec, ids, marked.map(({ marks }) => marks.teach.items)]);
   const scribbles = await Promise.all(marked.map(scribblesOn));
   return {
-    lesson: { spec, image_ids: ids, scribbles: scribbles.map(({ file }) => file) },
+    lesson: { spec, images: marked.map(({ file }) => file), scribbles: scribbles.map(({ file }) => file) },
+    ids,
     key,
     classes: new Set(scribbles.flatMap(({ labels }) => labels)).size,
   };
 }
 
-/** @param {Record<string, unknown>} lesson @param {AbortSignal} [signal] */
-async function fit(lesson, signal) {
-  return (await service.fit(lesson, { signal })).result?.model_id ?? "";
+/** @param {Lesson} lesson @param {string[]} image_ids The uploads of its images. */
+async function fit({ spec, scribbles }, image_ids) {
+  return (await service.fit({ spec, scribbles, image_ids })).result?.model_id ?? "";
 }
 
 function dropDraft() {
@@ -75,7 +78,8 @@ function dropDraft() {
 }
 
 async function saveModel() {
-  useModel(await service.get(`/models/${await fit((await currentLesson()).lesson)}`));
+  const { lesson, ids } = await currentLesson();
+  useModel(await service.get(`/models/${await fit(lesson, ids)}`));
   showSaved(true);
 }
 

@@ -34,11 +34,13 @@ export async function saveFile(name, source) {
 /** @returns {Offer} */
 function resultOffer() {
   if (!outcome.value) return;
-  const { request, result } = outcome.value;
-  const prefix = /** @type {File} */ (request.image).name.replace(/(\.\w+)?$/, ".");
+  const { request, lesson, result } = outcome.value;
+  const image = /** @type {File} */ (request.image);
+  const prefix = image.name.replace(/(\.\w+)?$/, ".");
   const buttons = Object.values(result.links ?? {}).map((path) => button(path.replace(/.*\//, ""), path, prefix));
-  if (request.scribbles instanceof Blob) buttons.push(button("scribbles.png", request.scribbles, prefix));
-  return { route: "/segment", request, buttons };
+  const scribbles = lesson?.scribbles[lesson.images.indexOf(image)];
+  if (scribbles) buttons.push(button("scribbles.png", scribbles, prefix));
+  return { route: lesson ? "/models" : "/segment", request: lesson ?? request, buttons };
 }
 
 /** @returns {Offer} */

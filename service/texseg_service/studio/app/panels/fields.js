@@ -53,15 +53,15 @@ function controls(schema, value, set) {
   return [box, follow()];
 }
 
-/** An object, which is sent once all its properties have values.
+/** An object, which is sent once a property without a default has a value. The service says if another lacks one.
  * @param {Record<string, Schema>} properties @param {Record<string, unknown>} given @param {Setter} set */
 function group(properties, given, set) {
   const values = { ...given };
   return Object.entries(properties).map(([name, schema]) => {
     const [control] = controls(schema, values[name], (value) => {
       values[name] = value;
-      const isWhole = Object.keys(properties).every((each) => (values[each] ?? properties[each].default) !== undefined);
-      set(isWhole ? { ...values } : undefined);
+      const isBegun = Object.keys(values).some((each) => values[each] !== undefined && !properties[each].default);
+      set(isBegun ? { ...values } : undefined);
     });
     return Object.assign(control, { placeholder: name, ariaLabel: schema.description ?? title(name) });
   });

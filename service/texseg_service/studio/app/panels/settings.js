@@ -5,6 +5,7 @@
 /** @import { Schema } from "./fields.js" */
 import { Cell, watch } from "../core/cells.js";
 import { byId, fill, make } from "../core/dom.js";
+import { title } from "../core/text.js";
 import { inputs, mode, models, service } from "../state.js";
 import { field } from "./fields.js";
 
@@ -36,6 +37,11 @@ export async function startSettings() {
   const menu = byId("algorithm", HTMLSelectElement);
   menu.onchange = () => chooseAlgorithm(mode.value, menu.value);
   watch([mode, chosen, models], showForm);
+  // Settings carry over to other modes and images, where they must not act unseen.
+  watch([mode, chosen, models, inputs], () => {
+    const folded = Object.keys(valuesOf(currentFields())).filter((name) => byId(`field-${name}`).closest("details"));
+    byId("more-in-use").textContent = folded.map((name) => ` · ${title(name)}`).join("");
+  });
 }
 
 /** @param {Mode} where @param {string} name */

@@ -70,5 +70,6 @@ function paint() {
 /** @param {Mark} mark */
 function pathOf({ shape, points }) {
   const [[x0, y0], [x1, y1] = points[0]] = points;
-  return new Path2D(shape === "box" ? `M${x0},${y0}H${x1}V${y1}H${x0}Z` : `M${x0},${y0}L${points.join(" ")}`);
+  // A canvas drops a line of no length, so each ends in a tiny step, and a click leaves a dot.
+  return new Path2D(shape === "box" ? `M${x0},${y0}H${x1}V${y1}H${x0}Z` : `M${x0},${y0}L${points.join(" ")}h.01`);
 }
