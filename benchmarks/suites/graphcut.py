@@ -5,7 +5,7 @@ import numpy as np
 
 import texseg
 from benchmarks.cutouts import photos
-from benchmarks.harness import Row, percent, race, seconds
+from benchmarks.harness import Row, percent, race
 from benchmarks.peers import grabcut
 
 SETS = {"grabcut": "GrabCut-50", "bsds500": "regions of BSDS500", "prague": "regions of Prague"}
@@ -77,11 +77,24 @@ def speed(server, cases):
     yield race("From a box, round trip", SETS["grabcut"], indices, box, peer, "OpenCV")
     yield race("A further click, round trip", SETS["grabcut"], indices, click, peer, "OpenCV")
 
-    large = {"image_id": server.job("/images", image=jpeg(cv2.resize(cases[-1].image, (4000, 3000))))["id"]}
+    large = jpeg(cv2.resize(cases[-1].image, (4000, 3000)))
+    yield clicks_on(server, large, "12 megapixels")
+    batch = server.batch([{"algorithm": "auto", "seed": seed} for seed in range(50)], images=[large] * 2)
+    yield clicks_on(server, large, "12 megapixels, during a batch of such images")
+    assert server.get(batch)["counts"]["queued"]
+    server.http.delete(batch)
+
+
+def clicks_on(server, file, data):
+    upload = {"image_id": server.job("/images", image=file)["id"]}
     points = [{"x": 2000, "y": 1200 + 100 * k} for k in range(6)]
-    first, *further = (seconds(server.labels, spec(points=points[: k + 1]), form=large) for k in range(len(points)))
-    yield Row("The first click, round trip", "12 megapixels", f"{1000 * first:.0f} ms")
-    yield Row("A further click, round trip", "12 megapixels", f"{1000 * np.median(further):.0f} ms")
+    first, *further = (
+        server.post("/segment", spec(points=points[: k + 1]), form=upload, headers={"Accept": "image/png"})
+        .raise_for_status()
+        .elapsed.total_seconds()
+        for k in range(len(points))
+    )
+    return Row("The first click; a further one", data, f"{1000 * first:.0f} ms; {1000 * np.median(further):.0f} ms")
 
 
 def run(bench):

@@ -24,17 +24,12 @@ BATCH_IMAGES = 8
 def run(bench):
     path, truth = bench.mosaics("prague")[12]
     with tempfile.TemporaryDirectory() as folder:
-        cases = {size: _files(read(path), truth, size, Path(folder)) for size in SIZES}
+        cases = {size: files_at(read(path), truth, size, Path(folder)) for size in SIZES}
         for name, algorithm in ALGORITHMS.items():
             if name != "model":
                 default, *others = algorithm.variations()
                 yield from _default_rows(bench, default, cases)
-                for spec in others:
-                    times = [_over_http(bench, spec, size, cases[size], "colour") for size in SIZES[:2]]
-                    choice = " ".join(
-                        map(str, spec.model_dump(exclude_defaults=True, exclude=set(spec.example)).values())
-                    )
-                    yield Row(f"`{name}` {choice}, HTTP", "colour at 64, 512", _listed(times))
+                yield from _variant_rows(bench, others, cases) if others else ()
         yield from _export_rows(bench, cases)
 
 
@@ -44,7 +39,7 @@ def _default_rows(bench, spec, cases):
         times = [_over_http(bench, spec, size, files, depth) for depth in ("grey", "colour", "16-bit")]
         yield Row(f"{name}, HTTP", "{}×{}: grey, colour, 16-bit".format(*size), _listed(times))
     size = SIZES[1]
-    image, fields, marks = cases[size]["colour"], _fields(spec, size), _marks(spec, cases[size])
+    image, fields, marks = cases[size]["colour"], fields_at(spec, size), marks_for(spec, cases[size])
     picture, arrays = texseg.read_image(image), {part: texseg.read_labels(file) for part, file in marks.items()}
     paired = {part: (image.name, file) for part, file in marks.items()}
     command = [sys.executable, "-m", "texseg_service", "segment", image, "--spec", json.dumps(fields)]
@@ -65,6 +60,17 @@ def _default_rows(bench, spec, cases):
     yield Row(f"{name}: library, client, an image of a batch, command line", "512×512 colour", _listed(times))
 
 
+def _variant_rows(bench, specs, cases):
+    for size, files in cases.items():
+        times = [f"{_choice(spec)} {1000 * _over_http(bench, spec, size, files, 'colour'):,.0f}" for spec in specs]
+        yield Row(f"`{specs[0].algorithm}` variants, HTTP", "{}×{} colour".format(*size), "; ".join(times) + " ms")
+
+
+def _choice(spec):
+    ((field, value),) = spec.model_dump(exclude_defaults=True, exclude=set(spec.example)).items()
+    return value if isinstance(value, str) else f"{field}={value}"
+
+
 def _export_rows(bench, cases):
     jobs = [bench.server.job("/segment", {"algorithm": "gabor"}, image=files["colour"]) for files in cases.values()]
     for name in FORMATS:
@@ -75,7 +81,7 @@ def _export_rows(bench, cases):
         yield Row(f"`{name}`, first download", "colour at 64, 512, 4000×3000", _listed(times))
 
 
-def _files(mosaic, truth, size, folder):
+def files_at(mosaic, truth, size, folder):
     """The mosaic, cut from its middle or repeated to `size`, with 16 strokes across it."""
     margin = [max(0, (side - 512) // 2) for side in size]
 
@@ -102,19 +108,21 @@ def _files(mosaic, truth, size, folder):
     return files
 
 
-def _fields(spec, size):
+def fields_at(spec, size):
     box = {"box": [size[0] // 4, size[1] // 4, 3 * size[0] // 4, 3 * size[1] // 4], "points": []}
     return (
         spec.model_dump(exclude_defaults=True) | {"algorithm": spec.algorithm} | (box if spec.kind == "object" else {})
     )
 
 
-def _marks(spec, files):
+def marks_for(spec, files):
     return {"scribbles": files["scribbles"]} if spec.kind == "taught" else {}
 
 
 def _over_http(bench, spec, size, files, depth):
-    request = partial(bench.server.post, "/segment", _fields(spec, size), image=files[depth], **_marks(spec, files))
+    request = partial(
+        bench.server.post, "/segment", fields_at(spec, size), image=files[depth], **marks_for(spec, files)
+    )
     return _best(lambda: request(headers={"Accept": "image/png"}).raise_for_status(), 1 if size[0] > 512 else 2)
 
 

@@ -94,7 +94,7 @@ def _on_signal(number: int, signals: list[int], worker: _Child) -> None:
 
 
 def _watch(children: list[_Child], signals: list[int], address: str) -> None:
-    print("texseg is starting. The first start compiles its algorithms, which takes a few minutes.", file=sys.stderr)
+    print("texseg is starting. The first start compiles its algorithms, which can take a minute.", file=sys.stderr)
     announced = False
     with httpx.Client(trust_env=False, verify=False, timeout=1) as http:  # no TLS here, so skip loading certificates
         while not signals:

@@ -31,12 +31,16 @@ def kmeans(
     """
     columns, trials = _by_feature(points), 2 + int(np.log(count))
     starts = (_spread_centres(columns, rng.random((count, trials))) for _ in range(restarts))
-    return min((_settle(columns, centres, iterations) for centres in starts), key=lambda found: found.inertia)
+    tries = (kmeans_from(columns.T, centres, iterations=iterations) for centres in starts)
+    return min(tries, key=lambda found: found.inertia)
 
 
 def kmeans_from(points: Array, centres: Array, *, iterations: int = 100) -> Partition:
     """Lloyd's iterations from given `centres`."""
-    return _settle(_by_feature(points), np.array(centres, np.float32, order="C"), iterations)
+    centres = np.array(centres, np.float32, order="C")
+    labels, inertia = _lloyd(_by_feature(points), centres, iterations)
+    used = np.bincount(labels, minlength=len(centres)) > 0
+    return Partition(centres[used], (np.cumsum(used, dtype=np.int32) - 1)[labels], inertia)
 
 
 def nearest(points: Array, centres: Array) -> Ints:
@@ -58,12 +62,6 @@ def sample_of(points: Array, most: int, rng: np.random.Generator) -> Array:
 
 def _by_feature(points: Array) -> Floats:
     return np.require(points.T, np.float32, ["C", "W"])
-
-
-def _settle(columns: Floats, centres: Floats, iterations: int) -> Partition:
-    labels, inertia = _lloyd(columns, centres, iterations)
-    used = np.bincount(labels, minlength=len(centres)) > 0
-    return Partition(centres[used], (np.cumsum(used, dtype=np.int32) - 1)[labels], inertia)
 
 
 @inlined

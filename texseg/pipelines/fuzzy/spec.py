@@ -28,6 +28,7 @@ _MAX_MEMBERSHIPS = 512_000_000  # pixels times classes: under a minute
 class FuzzySpec(ClusteringSpec):
     """Segment a noisy image by brightness or colour. Classes are numbered from dark to light."""
 
+    max_pixels = 100_000_000
     example = {"classes": 2}
 
     algorithm: Literal["fuzzy"] = "fuzzy"

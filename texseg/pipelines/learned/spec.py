@@ -8,5 +8,6 @@ class LearnedSpec(BaseSpec):
 
     kind = "taught"
     learns = True
+    max_pixels = 100_000_000
 
     algorithm: Literal["learned"] = "learned"
