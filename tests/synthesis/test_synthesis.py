@@ -2,6 +2,7 @@ import re
 
 import numpy as np
 import pytest
+from scipy import ndimage
 from skimage import data
 
 from benchmarks.peers.efros_leung import efros_leung
@@ -11,6 +12,7 @@ from texseg.errors import InvalidImageError, InvalidSpecError, LimitError
 from texseg.synthesis.mixture import conditionals_of
 from texseg.synthesis.seams import beyond_seam
 from texseg.synthesis.spec import SynthesisSpec
+from texseg.synthesis.spectrum import with_spectrum_of
 
 GRASS = data.grass()[:48, :56]
 each_method = pytest.mark.parametrize("method", ["quilting", "efros_leung", "gmm"])
@@ -89,6 +91,24 @@ def test_a_tile_joins_itself_more_smoothly_than_a_plain_result(method):
         return np.mean([np.abs(each[0] - each[-1]).mean() for tile in tiles for each in (tile, tile.T)])
 
     assert jump(True) < 0.8 * jump(False)
+
+
+def test_a_tile_grown_by_pixels_has_no_straight_seam():
+    sample = ndimage.gaussian_filter(np.random.default_rng(0).random((48, 48)), 4)
+    tiles = [grown(sample, "efros_leung", width=64, height=64, tileable=True, seed=seed).pixels for seed in range(6)]
+    steps = np.mean([np.abs(each - np.roll(each, 1, 0)).mean(axis=1) for tile in tiles for each in (tile, tile.T)], 0)
+    assert steps.max() < 2.5 * np.median(steps)  # fronts that meet at the edges give 4
+
+
+@pytest.mark.parametrize("wraps", [False, True])
+def test_a_blurred_texture_gets_its_spectrum_back(wraps):
+    rng = np.random.default_rng(0)
+    sample = ndimage.gaussian_filter(rng.random((96, 96, 1), np.float32), 0.5)
+    drawn = ndimage.gaussian_filter(rng.random((80, 120, 1), np.float32), (0.5, 0.6, 0)) + 0.1
+    mended = with_spectrum_of(sample, np.ones((96, 96), bool), drawn, rng, wraps=wraps)
+    assert mended.mean() == pytest.approx(sample.mean(), abs=0.005)
+    for axis in (0, 1):
+        assert np.diff(mended, axis=axis).std() == pytest.approx(np.diff(sample, axis=axis).std(), rel=0.06)
 
 
 @each_method

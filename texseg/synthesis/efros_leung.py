@@ -1,5 +1,7 @@
 """Non-parametric sampling (Efros and Leung, 1999): copy each pixel from where its known neighbours match best."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 
@@ -18,34 +20,52 @@ from texseg.synthesis.matching import (
     origin_at,
     source_of,
 )
+from texseg.synthesis.seams import FOLD, folded
 from texseg.synthesis.spec import SynthesisSpec
 from texseg.synthesis.task import Task
 
 _SIGMAS_IN_WINDOW = 6.4
 _SEED_SIDE = 3
+_MENDED = 2  # pixels on each side of the strip in which a tile is cut
+_MENDING_STEPS = 20
 _HEAVY = 0.2  # a share of the centre's weight
 _LARGEST = 1e30  # above every error but a barred square's
 _AROUND = np.mgrid[-1:2, -1:2].reshape(2, 1, 9)
 
 
 def grow_by_pixels(task: Task, spec: SynthesisSpec, rng: np.random.Generator) -> Array:
-    source, origins = source_of(task), first_origins(task)
+    source, bell = source_of(task), cv2.getGaussianKernel(task.side, task.side / _SIGMAS_IN_WINDOW)
+    weights, tolerance = np.outer(bell, bell).astype(np.float32), float(spec.tolerance)
+    if not task.wraps:
+        return copied_pixels(task, _grown(task, source, weights, tolerance, rng))
+    # Fronts that grew round a tile would meet out of step along a straight line. So overlap them, cut, and mend.
+    larger = replace(task, shape=(task.shape[0] + FOLD, task.shape[1] + FOLD))
+    with progress.stage(0, 0.8):
+        origins = folded(_grown(larger, source, weights, tolerance, rng), source.planes.T)
+    near_cut = np.ones(task.shape, np.bool_)
+    near_cut[FOLD + _MENDED : -_MENDED, FOLD + _MENDED : -_MENDED] = False
+    with progress.stage(0.8, 1):
+        for done, pixels in enumerate(np.array_split(rng.permutation(np.flatnonzero(near_cut)), _MENDING_STEPS)):
+            _fill(source, origins, pixels, True, weights, tolerance, rng.random(pixels.size))
+            progress.report(done / _MENDING_STEPS)
+    return copied_pixels(task, origins)
+
+
+def _grown(task: Task, source: Source, weights: Floats, tolerance: float, rng: np.random.Generator) -> Ints:
+    origins = first_origins(task)
     if not task.filling:
         _plant_seed(task, origins, rng)
-    bell = cv2.getGaussianKernel(task.side, task.side / _SIGMAS_IN_WINDOW)
-    weights = np.outer(bell, bell).astype(np.float32)
     unknown = origins == UNKNOWN
     beside_known = cv2.dilate((~unknown).astype(np.uint8), np.ones((3, 3), np.uint8)) > 0
     front, done, total = np.flatnonzero(unknown & beside_known), 0, np.count_nonzero(unknown)
     while front.size:
         # The best surrounded go first, and ties at random.
-        priorities = _known_neighbours(origins, front, task.side // 2, task.wraps) + rng.random(front.size)
-        ordered = front[np.argsort(-priorities)]
-        _fill(source, origins, ordered, task.wraps, weights, float(spec.tolerance), rng.random(front.size))
+        priorities = _known_neighbours(origins, front, task.side // 2) + rng.random(front.size)
+        _fill(source, origins, front[np.argsort(-priorities)], False, weights, tolerance, rng.random(front.size))
         done += front.size
         progress.report(done / total)
         front = _unknown_beside(origins, front)
-    return copied_pixels(task, origins)
+    return origins
 
 
 def _plant_seed(task: Task, origins: Ints, rng: np.random.Generator) -> None:
@@ -63,13 +83,13 @@ def _unknown_beside(origins: Ints, pixels: Array) -> Array:
 
 
 @kernel
-def _known_neighbours(origins: Ints, pixels: Array, radius: int, wraps: bool) -> Ints:
+def _known_neighbours(origins: Ints, pixels: Array, radius: int) -> Ints:
     counts = np.zeros(len(pixels), np.int32)
     for index, pixel in enumerate(pixels):
         row, column = divmod(pixel, origins.shape[1])
         for y in range(row - radius, row + radius + 1):
             for x in range(column - radius, column + radius + 1):
-                counts[index] += origin_at(origins, y, x, wraps) != UNKNOWN
+                counts[index] += origin_at(origins, y, x, False) != UNKNOWN
     return counts
 
 

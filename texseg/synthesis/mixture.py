@@ -12,8 +12,9 @@ from texseg.arrays import Array, Bools, Doubles, Floats
 from texseg.clustering.gmm import Mixture, fit_gmm
 from texseg.clustering.kmeans import sample_of
 from texseg.kernels import inlined, kernel
-from texseg.synthesis.seams import beyond_seam
+from texseg.synthesis.seams import FOLD, folded
 from texseg.synthesis.spec import SynthesisSpec
+from texseg.synthesis.spectrum import with_spectrum_of
 from texseg.synthesis.task import Task
 
 _FITTED_VALUES = 250_000
@@ -22,7 +23,7 @@ _RIDGE = 2e-3  # a share of the variance; with less, the rounding of one pixel i
 _FREEDOM = 5  # components are weighed as Student t's, or the broadest would take every context unseen in the sample
 _PALETTE = 512
 _RUN_IN = 4  # windows that are drawn and dropped, until the random margin is forgotten
-_FOLD = 16  # pixels by which a tile overlaps itself
+_CORRECTIONS = 2  # of the spectrum; rounding to the palette undoes a part of each
 
 
 class Conditionals(NamedTuple):
@@ -48,7 +49,7 @@ def draw_from_mixture(task: Task, spec: SynthesisSpec, rng: np.random.Generator)
         canvas = np.pad(values, ((radius, radius), (radius, radius), (0, 0)), "reflect")
     else:
         margin = _RUN_IN * task.side
-        wanted = np.ones([length + _FOLD * task.wraps + 2 * margin for length in task.shape], np.bool_)
+        wanted = np.ones([length + FOLD * task.wraps + 2 * margin for length in task.shape], np.bool_)
         canvas = rng.choice(palette, wanted.shape)
 
     chosen, debts = np.zeros(wanted.shape, np.int16), np.zeros(len(model.shares))
@@ -62,7 +63,9 @@ def draw_from_mixture(task: Task, spec: SynthesisSpec, rng: np.random.Generator)
         progress.report(row / len(canvas))
     chosen = chosen[margin:-margin, margin:-margin]
     if task.wraps:
-        chosen = _folded(_folded(chosen, palette).T, palette).T
+        chosen = folded(chosen, palette)
+    for _ in range(0 if task.filling else _CORRECTIONS):
+        chosen = _rounded(with_spectrum_of(values, task.usable, palette[chosen], rng, wraps=task.wraps), by_channel)
     return np.asarray(task.sample[sources].take(chosen, axis=0))
 
 
@@ -87,14 +90,6 @@ def _fit(task: Task, values: Floats, components: int, rng: np.random.Generator) 
     return mixture
 
 
-def _folded(chosen: Array, palette: Floats) -> Array:
-    """Lay the last columns over the first, so that the left edge continues the right."""
-    first, last = chosen[:, :_FOLD], chosen[:, -_FOLD:]
-    keeps_first = beyond_seam(np.square(palette[first] - palette[last]).sum(axis=2))
-    first[:] = np.where(keeps_first, first, last)
-    return chosen[:, :-_FOLD]
-
-
 @kernel
 def _draw_row(
     model: Conditionals, palette: Floats, rows: Floats, wanted: Bools, debts: Doubles, draws: Doubles, noise: Floats
@@ -111,6 +106,7 @@ def _draw_row(
     context, centred = np.empty(length, np.float32), np.empty(length, np.float32)
     white, odds = np.empty((components, length + channels), np.float32), np.empty(components)
     gaps, chosen = np.empty(palette.shape[1], np.float32), np.zeros(width, np.int16)
+    pixel = np.empty(channels, np.float32)
     for column in range(radius, width - radius):
         if not wanted[column]:
             continue
@@ -131,18 +127,35 @@ def _draw_row(
         k = _pick(odds, draws[column])
         debts[k] -= 1 / width
 
-        gaps[:] = 0
         for channel in range(channels):
             white[k, length + channel] = noise[column, channel]
-            value = means[k, length + channel]
+            pixel[channel] = means[k, length + channel]
             for i in range(length + channel + 1):
-                value += colourers[k, channel, i] * white[k, i]
-            for colour in range(len(gaps)):
-                gaps[colour] += (palette[channel, colour] - value) ** 2
-        chosen[column] = gaps.argmin()
+                pixel[channel] += colourers[k, channel, i] * white[k, i]
+        chosen[column] = _nearest(palette, pixel, gaps)
         for channel in range(channels):
             rows[radius, column, channel] = palette[channel, chosen[column]]
     return chosen
+
+
+@kernel
+def _rounded(picture: Floats, palette: Floats) -> Array:
+    """Each pixel's nearest entry in the `palette`, of shape (channels, colours)."""
+    gaps, chosen = np.empty(palette.shape[1], np.float32), np.empty(picture.shape[:2], np.int16)
+    for row, column in np.ndindex(chosen.shape):
+        chosen[row, column] = _nearest(palette, picture[row, column], gaps)
+    return chosen
+
+
+@inlined
+def _nearest(palette: Floats, pixel: Floats, gaps: Floats) -> int:
+    """`gaps` is room to work in."""
+    gaps[:] = 0
+    for channel in range(len(pixel)):
+        value = pixel[channel]
+        for colour in range(len(gaps)):
+            gaps[colour] += (palette[channel, colour] - value) ** 2
+    return int(gaps.argmin())
 
 
 @inlined

@@ -5,6 +5,21 @@ import numpy as np
 from texseg.arrays import Array, Bools, Floats, Ints
 from texseg.kernels import kernel
 
+FOLD = 16
+"""Pixels by which a tile overlaps itself."""
+
+
+def folded(entries: Array, colours: Floats) -> Array:
+    """A tile, `FOLD` smaller each way: the last columns and rows are laid over the first, and cut where they agree.
+
+    `entries` holds each pixel's row in `colours`, and is overwritten.
+    """
+    for _ in range(2):
+        first, last = entries[:, :FOLD], entries[:, -FOLD:]
+        first[:] = np.where(beyond_seam(np.square(colours[first] - colours[last]).sum(axis=2)), first, last)
+        entries = entries[:, :-FOLD].T
+    return np.ascontiguousarray(entries)
+
 
 def beyond_seam(errors: Array) -> Bools:
     """True on and to the right of the connected path from top to bottom that has the least sum of `errors`."""

@@ -87,7 +87,7 @@ class SynthesisSpec(Strict):
         if self.method == "quilting":
             work = min(width * height, SEARCHED_BLOCKS) * channels / 2 + 3e6 / self.side(width, height) ** 2
         elif self.method == "efros_leung":
-            work = width * height * (values + 16)
+            work = width * height * (values + 16) * (2 if self.tileable else 1)  # a tile is overlapped and mended
         else:
             work = 2 * self.components * (values + 32) ** 2
         return int(min(MAX_WORK / work, _most_pixels(channels)))
