@@ -11,6 +11,7 @@ from benchmarks.peers import classify as peer
 
 SAMPLES = 40
 SPLITS = 3
+KNOWN_CLASSES = 7
 PEER = "LBP and an SVM"
 
 
@@ -32,6 +33,8 @@ def run(bench):
         data, rival = f"KTH-TIPS, {SPLITS} splits", f"{PEER}: {percent(wrong[PEER])}"
         yield Row(f"classify, {descriptor}: images wrong", data, percent(wrong[descriptor]), rival)
 
+    yield from strangers(folders)
+
     named = [(f"{path.parent.name}/{path.name}", path) for path in train]
     model = bench.server.job("/models", {"algorithm": "library"}, samples=named)["result"]["model_id"]
     yield race(
@@ -42,3 +45,20 @@ def run(bench):
         lambda path: machine.predict([peer.describe(read(path))]),
         PEER,
     )
+
+
+def strangers(folders):
+    """How often `recognised` is true of a material that is in the library, and of one that was left out."""
+    for descriptor, count in (("covariance", SAMPLES), ("covariance", 10), ("covariance", 1), ("wavelets", SAMPLES)):
+        recognised = {True: [], False: []}
+        for seed in range(SPLITS):
+            rng = np.random.default_rng(seed)
+            shuffled = {name: list(rng.permutation(paths)) for name, paths in folders.items()}
+            known = rng.choice(list(folders), KNOWN_CLASSES, replace=False).tolist()
+            samples = {name: [read(path) for path in shuffled[name][:count]] for name in known}
+            library = texseg.fit({"algorithm": "library", "descriptor": descriptor}, samples=samples)
+            for name, paths in shuffled.items():
+                recognised[name in known] += [texseg.classify(read(x), library).recognised for x in paths[SAMPLES:]]
+        data = f"KTH-TIPS, {KNOWN_CLASSES} classes of {count}, {SPLITS} splits"
+        yield Row(f"classify, {descriptor}: known materials recognised", data, percent(recognised[True]))
+        yield Row(f"classify, {descriptor}: left-out materials recognised", data, percent(recognised[False]))

@@ -4,9 +4,10 @@ from skimage import data
 
 import texseg
 from tests.pictures import GREY
-from texseg.classification import exemplars
+from texseg.classification import descriptors, exemplars
 from texseg.classification.library import check_library, name_classes
 from texseg.errors import InvalidImageError, InvalidModelError, InvalidSpecError, LimitError
+from texseg.features.bank import Bank
 from texseg.model import Model
 
 TEXTURES = {"brick": data.brick(), "grass": data.grass(), "gravel": data.gravel()}
@@ -115,7 +116,9 @@ def test_bad_input_is_explained(library, monkeypatch):
         texseg.fit("library", samples=SAMPLES, extend=library)
 
 
-@pytest.mark.parametrize("name", ["descriptors", "owners", "reaches", "weights", "kernel_width"])
+@pytest.mark.parametrize(
+    "name", ["descriptors", "owners", "reaches", "weights", "kernel_width", "tolerances", "frequencies", "bank"]
+)
 def test_a_library_with_a_short_array_is_refused(library, name):
     with pytest.raises(InvalidModelError):
         check_library(Model(library.description, library.arrays | {name: library.arrays[name][1:]}))
@@ -124,6 +127,32 @@ def test_a_library_with_a_short_array_is_refused(library, name):
 def test_a_library_with_unknown_owners_is_refused(library):
     with pytest.raises(InvalidModelError):
         check_library(Model(library.description, library.arrays | {"owners": library.arrays["owners"] + 1}))
+
+
+def test_a_library_keeps_its_own_filter_bank(library, monkeypatch):
+    def outcomes():
+        extended = texseg.fit("library", samples={"stripes": GREY}, extend=library)
+        return [texseg.classify(UNSEEN["grass"], model) for model in (library, extended)]
+
+    before = outcomes()
+    monkeypatch.setattr(descriptors, "BANK", Bank(frequencies=(0.1, 0.3), angles=4))
+
+    assert outcomes() == before
+    check_library(library)
+    other = texseg.fit("library", samples=SAMPLES)
+    check_library(other)
+    assert other.arrays["descriptors"].shape != library.arrays["descriptors"].shape
+    assert best(UNSEEN["grass"], other) == "grass"
+
+
+def test_a_library_with_an_unusable_bank_is_refused(library):
+    with pytest.raises(InvalidModelError, match="filter bank"):
+        check_library(Model(library.description, library.arrays | {"frequencies": library.arrays["frequencies"] / 100}))
+
+
+def test_a_texture_that_fits_two_classes_is_not_recognised():
+    model = texseg.fit("library", samples=SAMPLES | {"lawn": SAMPLES["grass"]})
+    assert [texseg.classify(image, model).recognised for image in UNSEEN.values()] == [True, False, True]
 
 
 def test_descriptors_stay_as_stored_libraries_hold_them():

@@ -11,8 +11,9 @@ from texseg.features.cells import valid_cells
 from texseg.features.colour import perceptual
 from texseg.features.gabor import Bank, feature_count, gabor_features
 
-_BANK = Bank(frequencies=(0.06, 0.11, 0.2, 0.36), angles=6, bandwidth=0.5, cell=4)
-_FEATURES = feature_count(_BANK, 1)
+BANK = Bank(frequencies=(0.06, 0.11, 0.2, 0.36), angles=6, bandwidth=0.5, cell=4)
+"""For new libraries; each stores its own."""
+
 _CONTRAST = 0.15  # the deviation that every texture is brought to, so that exposure hardly counts
 _FLATTEST = 1e-3  # a deviation, as a share of the mean, below which there is no texture to magnify
 _NOISE_AREA = 20_000  # pixels, at which chance adds 1 to a squared distance
@@ -26,11 +27,15 @@ _CHROMA_WEIGHT = 1 / 8
 
 COLOUR_LENGTH = 4
 """The last entries of a covariance descriptor, which are 0 for a grey image."""
-COVARIANCE_LENGTH = _FEATURES * (_FEATURES + 3) // 2 + 2 + COLOUR_LENGTH
 WAVELET_LENGTH = 2 + wavelets.LEVELS * len(wavelets.DIRECTIONS)
 
 
-def covariance_descriptor(swatches: Sequence[Swatch]) -> Floats:
+def covariance_length(bank: Bank) -> int:
+    features = feature_count(bank, 1)
+    return features * (features + 3) // 2 + 2 + COLOUR_LENGTH
+
+
+def covariance_descriptor(swatches: Sequence[Swatch], bank: Bank) -> Floats:
     """The matrix logarithm of the Gabor features' covariance, their means, the exposure, and the colour.
 
     Distances between such logarithms are the log-Euclidean metric of Arsigny et al. (2007).
@@ -41,11 +46,11 @@ def covariance_descriptor(swatches: Sequence[Swatch]) -> Floats:
     deviation = max(float(greys.std()), _FLATTEST * abs(brightness), 1e-9)
     cells = np.vstack(
         [
-            gabor_features((plane - brightness) * (_CONTRAST / deviation), _BANK)[valid_cells(swatch.valid, _BANK.cell)]
+            gabor_features((plane - brightness) * (_CONTRAST / deviation), bank)[valid_cells(swatch.valid, bank.cell)]
             for plane, swatch in zip(planes, swatches, strict=True)
         ]
     )
-    cells[:, _BANK.filters] *= _CELL_MEAN_WEIGHT
+    cells[:, bank.filters] *= _CELL_MEAN_WEIGHT
     means = cells.mean(axis=0)
     cells -= means
     exposure = _BRIGHTNESS_WEIGHT * np.clip(brightness, 0, 1), np.log(deviation / max(brightness, deviation))

@@ -11,6 +11,7 @@ from texseg.classification.descriptors import covariance_descriptor, covariance_
 from texseg.classification.spec import LibrarySpec
 from texseg.classification.swatches import Swatch, swatches_of
 from texseg.errors import LimitError
+from texseg.features.bank import Bank
 from texseg.scene import Scene
 
 MOST_EXEMPLARS = 6000
@@ -41,7 +42,9 @@ class Exemplars:
         return cls(*(np.concatenate(column) for column in zip(*(vars(part).values() for part in parts), strict=True)))
 
 
-def describe_samples(spec: LibrarySpec, samples: dict[int, list[Scene]], held: Exemplars | None) -> Exemplars:
+def describe_samples(
+    spec: LibrarySpec, samples: dict[int, list[Scene]], held: Exemplars | None, bank: Bank
+) -> Exemplars:
     """The exemplars that are `held`, and those of each class's `samples`."""
     parts = [] if held is None else [held]
     total, described = sum(map(len, samples.values())), 0
@@ -51,7 +54,7 @@ def describe_samples(spec: LibrarySpec, samples: dict[int, list[Scene]], held: E
             swatches = swatches_of(scene)
             if spec.descriptor == "covariance":
                 views = list(_views(swatches, in_parts=len(scenes) <= _FEW_SAMPLES))
-                vectors = [covariance_descriptor(view) for view in views]
+                vectors = [covariance_descriptor(view, bank) for view in views]
                 reaches = [_COVARIANCE_REACH + covariance_noise(view) for view in views]
             else:
                 vectors, reaches = [wavelet_descriptor(swatches)], [_WAVELET_REACH]

@@ -13,6 +13,7 @@ from texseg.classification.scoring import fit_regression, neighbour_scores, regr
 from texseg.classification.spec import LibrarySpec
 from texseg.classification.swatches import Swatch, swatches_of
 from texseg.errors import InvalidImageError, InvalidModelError, InvalidSpecError, LimitError
+from texseg.features.stored_bank import bank_arrays, stored_bank
 from texseg.levels import Levels
 from texseg.model import Description, Model
 from texseg.picture import ImageLike
@@ -29,21 +30,25 @@ def fit_library(spec: LibrarySpec, samples: Samples, extend: Model | None = None
     """A library of `samples`, with those of `extend`. Samples under a name that it has already join that class."""
     named = sample_scenes(samples)
     coloured = any(_is_coloured(scene) for scenes in named.values() for scene in scenes)
-    held, names = None, []
+    held, names, bank = None, [], descriptors.BANK
     if extend is not None:
         spec, held = _extended_spec(spec, extend), Exemplars.stored_in(extend.arrays)
         names = [entry.name for entry in extend.classes]
         coloured |= extend.description.channels == 3
+        if spec.descriptor == "covariance":
+            bank = stored_bank(extend.arrays)
     names += [name for name in named if name not in names]
-    known = describe_samples(spec, {names.index(name): scenes for name, scenes in named.items()}, held)
-    fitted = fit_regression(known, len(names), coloured=coloured) if spec.descriptor == "covariance" else {}
+    known = describe_samples(spec, {names.index(name): scenes for name, scenes in named.items()}, held, bank)
+    arrays = vars(known)
+    if spec.descriptor == "covariance":
+        arrays = arrays | fit_regression(known, len(names), coloured=coloured) | bank_arrays(bank)
     description = Description(
         spec=spec,
         classes=[ModelClass(label=label, name=name) for label, name in enumerate(names, 1)],
         channels=3 if coloured else 1,
         levels=Levels(black=0, white=1, full_scale=1),
     )
-    return Model(description, vars(known) | fitted)
+    return Model(description, arrays)
 
 
 @one_blas_thread
@@ -83,13 +88,15 @@ def name_classes(image: ImageLike, labels: ArrayLike, model: Model | str | PathL
 def check_library(model: Model) -> None:
     """Refuse arrays, from a file of unknown origin, that `classify` or a further fit could not safely use."""
     arrays, classes, covariance = model.arrays, len(model.classes), _spec_of(model).descriptor == "covariance"
-    length = descriptors.COVARIANCE_LENGTH if covariance else descriptors.WAVELET_LENGTH
+    if covariance:
+        expect_shapes(arrays, frequencies=("frequencies",), bank=(3,), kernel_width=(1,), tolerances=(classes,))
+    length = descriptors.covariance_length(stored_bank(arrays)) if covariance else descriptors.WAVELET_LENGTH
     expect_shapes(arrays, descriptors=("exemplars", length), reaches=("exemplars",))
     count, owners = len(arrays["reaches"]), arrays.get("owners", np.empty(0))
     if covariance:
-        expect_shapes(arrays, weights=(1 + (model.description.channels == 3), count, classes), kernel_width=(1,))
+        expect_shapes(arrays, weights=(1 + (model.description.channels == 3), count, classes))
     owned = owners.dtype == np.int32 and owners.shape == (count,) and set(owners.tolist()) == set(range(classes))
-    bounded = count <= MOST_EXEMPLARS and np.abs(arrays["descriptors"]).max() < 1e3
+    bounded = count <= MOST_EXEMPLARS and np.abs(arrays["descriptors"]).max() < 1e3 and arrays["reaches"].min() > 0
     if not (owned and bounded) or (covariance and (arrays["kernel_width"] <= 0 or abs(arrays["weights"]).max() > 1e6)):
         raise InvalidModelError("the library is damaged; fit it again")
 
@@ -135,7 +142,8 @@ def _is_coloured(scene: Scene) -> bool:
 
 def _name(library: Model, swatches: list[Swatch], *, coloured: bool) -> Naming:
     if _spec_of(library).descriptor == "covariance":
-        descriptor, noise = descriptors.covariance_descriptor(swatches), descriptors.covariance_noise(swatches)
+        descriptor = descriptors.covariance_descriptor(swatches, stored_bank(library.arrays))
+        noise = descriptors.covariance_noise(swatches)
         in_colour = coloured and library.description.channels == 3
         scores, near = regression_scores(library.arrays, descriptor, noise, coloured=in_colour)
     else:

@@ -9,7 +9,9 @@ from texseg.classification.exemplars import Exemplars
 
 _KERNEL_WIDTH = 18  # a squared distance: about that between two unrelated textures
 _RIDGE = 2e-3
-_CLEAR_SCORE = 0.6
+_REMOTENESS_WEIGHT = 0.25
+# The more views a class has, the better its own textures score, and the more strangers lie near one of them.
+_VIEWS, _TOLERANCES = (7, 30, 120), (0.68, 0.6, 0.46)
 
 
 def fit_regression(known: Exemplars, classes: int, *, coloured: bool) -> Arrays:
@@ -24,11 +26,13 @@ def fit_regression(known: Exemplars, classes: int, *, coloured: bool) -> Arrays:
         np.exp(similarities, out=similarities)
         similarities[np.diag_indices(len(vectors))] += _RIDGE
         weights.append(solve(similarities.T, targets.astype(np.float64), assume_a="pos", overwrite_a=True))
-    return {"weights": np.array(weights, np.float32), "kernel_width": np.array([_KERNEL_WIDTH], np.float32)}
+    tolerances = np.interp(np.log(targets.sum(axis=0)), np.log(_VIEWS), _TOLERANCES)
+    fitted = {"weights": weights, "kernel_width": [_KERNEL_WIDTH], "tolerances": tolerances}
+    return {name: np.array(values, np.float32) for name, values in fitted.items()}
 
 
 def regression_scores(arrays: Arrays, descriptor: Floats, noise: float, *, coloured: bool) -> tuple[Floats, bool]:
-    """Each class's score, about 1 for the right one and 0 for the others, and whether any exemplar is near.
+    """Each class's score, about 1 for the right one and 0 for the others, and whether the best is recognised.
 
     `noise` is the part of every squared distance that comes from the texture being seen through a small window.
     """
@@ -37,9 +41,10 @@ def regression_scores(arrays: Arrays, descriptor: Floats, noise: float, *, colou
     distances = np.einsum("ij,ij->i", gaps, gaps)
     distances -= min(noise, distances.min())
     scores = np.exp(-distances / arrays["kernel_width"]) @ arrays["weights"][int(coloured)]
-    # At the edge of an exemplar's reach, a texture must also stand out as one class.
-    reaches = known.reaches if scores.max() >= _CLEAR_SCORE else known.reaches / 2
-    return scores, bool((distances <= reaches).any())
+    # A stranger may lie near an exemplar, but seldom scores both 1 for a single class and 0 for all the others.
+    best, remoteness = scores.argmax(), (distances / known.reaches).min()
+    doubt = np.linalg.norm(scores - (np.arange(len(scores)) == best)) + _REMOTENESS_WEIGHT * remoteness
+    return scores, bool(remoteness <= 1 and doubt <= arrays["tolerances"][best])
 
 
 def neighbour_scores(arrays: Arrays, descriptor: Floats, classes: int) -> tuple[Floats, bool]:

@@ -2,7 +2,6 @@ from typing import Literal
 
 from pydantic import Field
 
-from texseg.pipelines.spec import Seed
 from texseg.schema import Strict
 
 
@@ -10,7 +9,6 @@ class LibrarySpec(Strict):
     """A library of named textures, to classify others against."""
 
     algorithm: Literal["library"] = "library"
-    seed: Seed = 0
     descriptor: Literal["covariance", "wavelets"] = Field(
         "covariance",
         description="covariance: how Gabor energies vary together, and colour; the more accurate. "
