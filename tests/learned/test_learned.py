@@ -72,9 +72,10 @@ def test_strokes_spread_to_their_regions_and_keep_their_class(adapts, monkeypatc
     np.testing.assert_array_equal(labels[scribbles > 0], scribbles[scribbles > 0])
 
 
-def test_samples_and_scribbles_teach_together():
-    labels = texseg.segment(MOSAIC, "learned", samples=SAMPLES[:2], scribbles=strokes(LAYOUT) * (LAYOUT == 3)).labels
-    assert np.mean(labels != LAYOUT) < 0.05
+@pytest.mark.parametrize("seed", range(3))
+def test_samples_and_scribbles_teach_together(seed):
+    spec, scribbles = {"algorithm": "learned", "seed": seed}, strokes(LAYOUT) * (LAYOUT == 3)
+    assert np.mean(texseg.segment(MOSAIC, spec, samples=SAMPLES[:2], scribbles=scribbles).labels != LAYOUT) < 0.05
 
 
 @pytest.mark.parametrize(("gain", "offset"), [(1, 0), (1, 25), (0.75, 0), (1.3, -20)])

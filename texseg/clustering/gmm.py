@@ -50,6 +50,7 @@ def mahalanobis(points: Array, means: Array, whiteners: Array) -> Floats:
 
 def softmax(scores: Array) -> tuple[Floats, Floats]:
     """Probabilities from log `scores` of shape (points, classes), and the log of each point's total."""
+    scores = np.asfortranarray(scores)  # NumPy reduces a short contiguous axis slowly
     highest = scores.max(axis=1, keepdims=True)
     shares = np.exp(np.maximum(scores - highest, _NEGLIGIBLE))
     totals = shares.sum(axis=1, keepdims=True)

@@ -9,6 +9,7 @@ import numpy as np
 
 from texseg import progress
 from texseg.arrays import Floats, Labels
+from texseg.clustering.gmm import softmax
 from texseg.kernels import kernel
 
 Batches = Callable[[], tuple[Floats, Labels]]
@@ -47,7 +48,7 @@ class Network:
     def gradients(self, rows: Floats, classes: Labels) -> list[Floats]:
         """The mean cross-entropy's derivative by each layer."""
         *inputs, scores = self._activations(rows)
-        error = softmax(scores)
+        error = softmax(scores)[0]
         error[np.arange(len(rows)), classes] -= 1
         error /= len(rows)
         gradients = [np.empty_like(layer) for layer in self.layers]
@@ -66,15 +67,6 @@ class Network:
             _add_bias(sums, layer[-1], np.float32(-np.inf if layer is self.layers[-1] else 0))
             activations.append(sums)
         return activations
-
-
-def softmax(scores: Floats) -> Floats:
-    """Probabilities from log probabilities along the last axis."""
-    by_class = scores.T.copy()  # NumPy reduces a short last axis slowly
-    by_class -= by_class.max(axis=0)
-    np.exp(np.maximum(by_class, -30, out=by_class), out=by_class)  # smaller numbers turn subnormal, which is slow
-    by_class /= by_class.sum(axis=0)
-    return np.ascontiguousarray(by_class.T)
 
 
 @kernel

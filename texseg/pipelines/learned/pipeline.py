@@ -10,6 +10,7 @@ from texseg.errors import InvalidModelError
 from texseg.pipelines.base import Example, Fit, Guidance, Labelling, Learner
 from texseg.pipelines.learned.marks import Accuracies, Marks
 from texseg.pipelines.learned.pixels import PixelModel
+from texseg.pipelines.learned.pyramid import MOST_LEVELS
 from texseg.pipelines.learned.regions import RegionModel
 from texseg.pipelines.learned.spec import LearnedSpec
 from texseg.pipelines.learned.study import Study
@@ -18,6 +19,7 @@ from texseg.scene import Scene, make_scene
 
 _PLAIN, _NEARLY_PLAIN = 0.99, 0.9  # plain phases need no smoothing, which would only erase their particles
 _CONVINCING = 0.88  # mean held-out accuracy
+_NEAR_LEVELS = 2
 _TIE = 0.01
 _DOUBTFUL = 0.7  # held-out accuracy of one class
 _MOST_PIECES = 3  # for each class, in an image of wide regions
@@ -72,7 +74,7 @@ class Learned(Learner[LearnedSpec]):
         sampled, plainness = all(example.is_sample for example in examples), marks.plainness(examples, self.rng)
         if plainness >= (_PLAIN if sampled else _NEARLY_PLAIN):
             with progress.stage(0, 0.2):
-                tried.append(fit_pixels(examples, marks, self.rng, plain=True))
+                tried.append(fit_pixels(examples, marks, self.rng, levels=1))
             if min(plainness, _mean(tried[0][1])) >= _PLAIN:
                 return tried[0]
 
@@ -83,8 +85,11 @@ class Learned(Learner[LearnedSpec]):
         if sampled or (wide and _mean(accuracy) >= _CONVINCING):
             return study, accuracy
 
+        # A sample shows nothing around its class, so a far view would only learn which picture a mark is from.
+        scribbled = ~np.array([example.is_sample for example in examples])[marks.places[0]]
+        levels = MOST_LEVELS if len(np.unique(marks.classes[scribbled])) == classes else _NEAR_LEVELS
         with progress.stage(0.5, 1):
-            tried += [fit_pixels(examples, marks, self.rng, plain=False), (study, accuracy)]
+            tried += [fit_pixels(examples, marks, self.rng, levels=levels), (study, accuracy)]
         best = max(_mean(accuracy) for _, accuracy in tried)
         return next(outcome for outcome in tried if _mean(outcome[1]) >= best - _TIE)
 
@@ -95,7 +100,7 @@ def warm_up() -> None:
     scene = make_scene(rng.random((32, 32), np.float32))
     example = Example(scene, np.repeat(np.array([1, 2], np.uint8), 512).reshape(scene.shape))
     marks = Marks.of([example], 2, rng)
-    fit_pixels([example], marks, rng, plain=False)[0].predict(scene)
+    fit_pixels([example], marks, rng, levels=MOST_LEVELS)[0].predict(scene)
     Study([example], marks, rng, example).label()
 
 

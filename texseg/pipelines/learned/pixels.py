@@ -8,11 +8,12 @@ import numpy as np
 
 from texseg import progress
 from texseg.arrays import Array, Arrays, Bools, Bytes, Floats
+from texseg.clustering.gmm import softmax
 from texseg.errors import InvalidModelError
 from texseg.features.cells import cell_grid, labels_from_scores, smooth
 from texseg.kernels import kernel
 from texseg.pipelines.base import expect_shapes
-from texseg.pipelines.learned.network import Network, softmax
+from texseg.pipelines.learned.network import Network
 from texseg.pipelines.learned.pyramid import MOST_LEVELS, Measure, Pyramid
 from texseg.scene import Scene
 from texseg.tiling import Tile, in_cells, map_tiles
@@ -77,7 +78,7 @@ class PixelModel:
             centres = (np.arange(span.start, span.stop, _CELL) + _CELL // 2 for span in tile.core)
             ys, xs = np.meshgrid(*map(np.minimum, centres, np.subtract(scene.shape, 1)), indexing="ij")
             scores = self._scores_at(pyramid, tile, ys.ravel(), xs.ravel())
-            chances[in_cells(tile.core, _CELL)] = softmax(scores).reshape(*ys.shape, -1)
+            chances[in_cells(tile.core, _CELL)] = softmax(scores)[0].reshape(*ys.shape, -1)
 
         with progress.stage(0.2, 0.6):
             map_tiles(score_centres, cover)

@@ -9,6 +9,7 @@ from texseg import progress
 from texseg.arrays import Arrays, Bytes, Floats
 from texseg.errors import InvalidModelError
 from texseg.features.cells import cell_grid, labels_from_scores, smooth
+from texseg.features.stored_bank import bank_arrays, stored_bank
 from texseg.labelling.borders import refine_borders
 from texseg.labelling.graphs import grid_graph
 from texseg.labelling.potts import expand
@@ -38,22 +39,24 @@ class RegionModel:
 
     @classmethod
     def load(cls, arrays: Arrays) -> Self:
-        return cls(Vocabulary(arrays["filters"], arrays["colours"]), arrays["weights"])
+        return cls(Vocabulary(arrays["filters"], arrays["colours"], stored_bank(arrays)), arrays["weights"])
 
     @staticmethod
     def check(arrays: Arrays, classes: int, channels: int) -> None:
         expect_shapes(arrays, filters=(SCALES, SIDE**2 + 1, "patterns"), colours=("colours", channels))
-        vocabulary = Vocabulary(arrays["filters"], arrays["colours"])
+        expect_shapes(arrays, frequencies=("frequencies",), bank=(3,), weights=("features", classes))
+        vocabulary = RegionModel.load(arrays).vocabulary
         expect_shapes(arrays, weights=(vocabulary.size + 1, classes))
-        if vocabulary.size > _MOST_FEATURES:
-            raise InvalidModelError("the model has more features than any that texseg makes; fit it again")
+        if vocabulary.size > _MOST_FEATURES or vocabulary.bank.cell != CELL:
+            raise InvalidModelError("the model's features are unlike any that texseg makes; fit it again")
 
     @property
     def classes(self) -> int:
         return int(self.weights.shape[1])
 
     def arrays(self) -> Arrays:
-        return {"filters": self.vocabulary.filters, "colours": self.vocabulary.colours, "weights": self.weights}
+        words = self.vocabulary
+        return {"filters": words.filters, "colours": words.colours, "weights": self.weights} | bank_arrays(words.bank)
 
     def predict(self, scene: Scene, scribbles: Bytes | None = None) -> tuple[Bytes, Floats]:
         """Each pixel's class, from 1, and each cell's confidence."""

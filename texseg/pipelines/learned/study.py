@@ -28,10 +28,11 @@ class Study:
         self, examples: Sequence[Example], marks: Marks, rng: np.random.Generator, image: Example | None = None
     ) -> None:
         self.marks, self.image, self.classes = marks, image, marks.class_count
-        # The image's own marks need no altered views: they are seen in the very light in which they will be used.
-        elsewhere = np.array([image is None or example.is_sample for example in examples])[marks.places[0]]
-        by_class = (elsewhere & (marks.classes == k) for k in range(self.classes))
-        self.sheets = [views(examples, marks[chosen], rng) for chosen in by_class if chosen.any()]
+        self.sheets = []
+        # Marks on the image alone need no altered views: they are seen in the very light in which they will be used.
+        # Beside samples they do, or theirs would be the only classes that never vary, and lose every doubtful cell.
+        if image is None or any(example.is_sample for example in examples):
+            self.sheets = [views(examples, marks[marks.classes == k], rng) for k in range(self.classes)]
         if image is not None:
             self.sheets.append(whole(image, len(examples)))
         self.vocabulary = Vocabulary.learn([sheet.unit for sheet in self.sheets], rng)

@@ -11,25 +11,26 @@ from texseg.pipelines.base import Example
 from texseg.pipelines.learned.marks import Accuracies, Marks
 from texseg.pipelines.learned.network import Batches, Network
 from texseg.pipelines.learned.pixels import MOST_AXES, PixelModel, encode, standardise
-from texseg.pipelines.learned.pyramid import MOST_LEVELS, Pyramid
-from texseg.pipelines.learned.variation import collage, varied
+from texseg.pipelines.learned.pyramid import Pyramid
+from texseg.pipelines.learned.variation import collage, exposed, varied
 
-_HIDDEN = (48, 24)
+_HIDDEN = (96, 24)
 _ROWS, _BATCH = 20_000, 256
-_TRIAL_STEPS, _FINAL_STEPS, _RATE = 200, 500, 0.01
+_TRIAL_STEPS, _FINAL_STEPS, _RATE = 200, 500, 0.003
 _BALANCE = 0.5  # a class is drawn in proportion to this power of its marks
-_NOISE = 0.4  # on standardised features; without it the network learns by heart where the marks are
-_CROPS, _CROP_RADII, _ROWS_A_CROP = 100, (10, 64), 50
+_NOISE = 0.45  # on standardised features; without it the network learns by heart where the marks are
+_CROPS, _CROP_RADII, _ROWS_A_CROP = 200, (10, 64), 20
+_ONE_CLASS_CROPS = 0.5  # the share that stop short of any other class
 
 
 def fit_pixels(
-    examples: Sequence[Example], marks: Marks, rng: np.random.Generator, *, plain: bool
+    examples: Sequence[Example], marks: Marks, rng: np.random.Generator, *, levels: int
 ) -> tuple[PixelModel, Accuracies]:
     """The model, and its accuracy on held-out marks before it learnt from them too.
 
-    If the classes are `plain` from their colour alone, the model looks no further than the next few pixels.
+    Each of the `levels` doubles how far it looks. One is for classes that are plain from their colour alone.
     """
-    levels, given = 1 if plain else MOST_LEVELS, len(examples)
+    plain, given = levels == 1, len(examples)
     if plain:
         examples = [*examples, collage(examples, marks, rng)]
         marks = Marks.of(examples, marks.class_count, rng)
@@ -41,7 +42,9 @@ def fit_pixels(
         measures = _measures(examples, marks, axes, levels)
     crops = [] if plain else [_cropped(examples, marks, centre, axes, levels, rng) for centre in drawn[:_CROPS]]
 
-    rows = np.concatenate([measures[drawn], *(cropped for _, cropped in crops)])
+    # Only where both phases are in sight can a dark picture be told from a dark phase.
+    whole = measures[drawn] if plain else exposed(measures[drawn], axes[-1], rng)
+    rows = np.concatenate([whole, *(cropped for _, cropped in crops)])
     order = rng.permutation(len(rows))
     sources = np.concatenate([drawn, *(inside for inside, _ in crops)])[order]
     features = encode(varied(rows[order], rng))
@@ -84,8 +87,11 @@ def _cropped(
     """Some marks near one, measured as if the image ended close by. So a crop of one phase is not read as several."""
     radius = int(np.exp(rng.uniform(*np.log(_CROP_RADII))))
     (examples_of, ys, xs), (index, y, x) = marks.places, marks.places[:, centre]
-    near = (examples_of == index) & (np.abs(ys - y) < radius) & (np.abs(xs - x) < radius)
-    inside, top, left = rng.choice(np.flatnonzero(near), _ROWS_A_CROP), max(y - radius, 0), max(x - radius, 0)
+    distances = np.where(examples_of == index, np.maximum(np.abs(ys - y), np.abs(xs - x)), radius)
+    if rng.random() < _ONE_CLASS_CROPS:
+        radius = max(int(distances[marks.classes != marks.classes[centre]].min(initial=radius)), _CROP_RADII[0])
+    inside = rng.choice(np.flatnonzero(distances < radius), _ROWS_A_CROP)
+    top, left = max(y - radius, 0), max(x - radius, 0)
     scene = examples[index].scene
     crop = replace(scene, pixels=scene.pixels[top : y + radius, left : x + radius], valid=None)
     return inside, Pyramid(crop, axes, levels).anywhere(ys[inside] - top, xs[inside] - left)

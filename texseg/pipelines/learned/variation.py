@@ -13,14 +13,26 @@ from texseg.pipelines.learned.pyramid import GRAIN_LEVEL, Measure
 from texseg.scene import Scene
 
 # Standard deviations of the changes from image to image.
-_GAIN = 0.25  # of its logarithm
+_EXPOSURE = 0.2  # of the logarithm of the light
+_GAIN = 0.15  # of the logarithm of the contrast
 _OFFSET = 0.2  # of the marks' own deviation
 _TINT = 0.2  # as dyes and lamps change, the share of the first colour axis that each other takes up
-_ZOOM = 0.3  # octaves
+_ZOOM = 0.4  # octaves
 _FOCUS = 0.5  # of the logarithm of the finest detail
 
-_MOST_HAZE, _HAZE_LEVEL = 0.5, 5
+_MOST_HAZE, _HAZE_LEVEL = 0.35, 5
 _COLLAGE_SQUARES, _SQUARE_SIDE = 16, 7
+
+
+def exposed(measures: Floats, black: Floats, rng: np.random.Generator) -> Floats:
+    """`Pyramid` measures, each row in more or less light. `black` is its place on each colour axis.
+
+    In a picture of low contrast, this moves a phase by far more than the difference between phases.
+    """
+    light = np.exp(_EXPOSURE * rng.standard_normal((len(measures), 1, 1), np.float32))
+    result = measures * light
+    result[..., Measure.VALUE :] += (1 - light) * black
+    return result
 
 
 def varied(measures: Floats, rng: np.random.Generator) -> Floats:

@@ -21,6 +21,7 @@ from texseg.kernels import kernel
 
 CELL, SCALES, SIDE = 4, 3, 5
 BANK = Bank(frequencies=(0.06, 0.11, 0.2, 0.36), angles=6, bandwidth=0.5, cell=CELL)
+"""For new vocabularies; each stores its own."""
 
 _PATTERNS, _COLOURS = 32, 16
 _SAMPLES = 4000
@@ -34,6 +35,7 @@ class Vocabulary:
     """Shape (`SCALES`, `SIDE` squared + 1, patterns), with the biases last."""
     colours: Floats
     """Shape (colours, channels), on the scale of `perceptual`."""
+    bank: Bank = BANK
 
     @classmethod
     def learn(cls, pictures: Sequence[Floats], rng: np.random.Generator) -> Self:
@@ -48,14 +50,14 @@ class Vocabulary:
     @property
     def size(self) -> int:
         colours, channels = self.colours.shape
-        return int(feature_count(BANK, channels) + 2 * SCALES * self.filters.shape[2] + colours)
+        return int(feature_count(self.bank, channels) + 2 * SCALES * self.filters.shape[2] + colours)
 
     def describe(self, unit: Floats) -> Floats:
         """Features of shape (rows, columns, `size`) for pixels of shape (height, width, channels), from 0 to 1."""
         channels = _whole_cells(unit)
         counts = [_pattern_counts(plane, self.filters[n], CELL >> n) for n, plane in enumerate(_scales(channels))]
         shares = [np.sqrt(smooth(part, 0.6)) for part in (*counts, self._colour_counts(channels))]
-        return np.dstack([smooth(gabor_features(unit, BANK), 0.5), *shares])
+        return np.dstack([smooth(gabor_features(unit, self.bank), 0.5), *shares])
 
     def _colour_counts(self, channels: Floats) -> Floats:
         half = _halved(channels)
