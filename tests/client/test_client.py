@@ -88,3 +88,12 @@ def test_a_batch_may_have_more_files_than_a_form_can(client):
     batch = client.cancel(client.start_batch([png(GREY[:16, :16])] * 1001, ["slic"]))
     assert [job.image_name for job in client.jobs(batch)] == [f"{n:05}" for n in range(1001)]
     client.delete(batch)
+
+
+def test_a_list_may_be_one_thing_or_a_glob_and_a_download_finds_its_folder(client, tmp_path):
+    (tmp_path / "a.png").write_bytes(png(GREY))
+    model = client.fit(images=GREY, scribbles=HALVES + 1)
+    batch = client.wait(client.start_batch(tmp_path.glob("*.png"), model))
+    assert [(job.image_name, job.status) for job in client.jobs(batch)] == [("a.png", "succeeded")]
+    assert client.download(batch, "metrics.csv", tmp_path) == tmp_path / "metrics.csv"
+    assert client.download(batch, "metrics.csv", tmp_path / "new" / "m.csv").is_file()

@@ -16,7 +16,18 @@ from texseg.results import PixelSize
 from texseg.specs import SpecLike, parse_fit_spec, parse_spec
 from texseg.synthesis.spec import parse_synthesis_spec
 from texseg_service.client.connection import Connection, ServiceError, UnreachableError
-from texseg_service.client.parts import Part, Samples, Source, Sources, archived, fields, files, repeated, sample_parts
+from texseg_service.client.parts import (
+    Part,
+    Samples,
+    Source,
+    Sources,
+    archived,
+    fields,
+    files,
+    listed,
+    repeated,
+    sample_parts,
+)
 from texseg_service.schemas import Batch, Image, ModelPage, Problem, SegmentJobPage
 from texseg_workers.jobs import (
     LABELS_FILE,
@@ -109,6 +120,7 @@ class Client:
     ) -> StoredModel:
         """Fit a model, as `texseg.fit` does. The service keeps it until it is deleted."""
         form = fields(spec=parse_fit_spec(spec).model_dump_json(), extend=extend and _id(extend))
+        images = listed(images)
         if any(isinstance(image, Image) for image in images):  # all by id, to keep the order of their scribbles
             form += _ids([each if isinstance(each, Image) else self.upload(each) for each in images])
         else:
@@ -157,8 +169,8 @@ class Client:
         fit: bool = False,
     ) -> Batch:
         """Queue a job for every image and spec, and return at once. Truths and scribbles are paired by stem."""
-        listed = ",".join(map(_spec_json, [specs] if isinstance(specs, str) else specs))
-        form = fields(specs=f"[{listed}]", sweep=json.dumps(sweep or {}), truth_ignore=truth_ignore, fit=fit)
+        joined = ",".join(map(_spec_json, listed(specs)))
+        form = fields(specs=f"[{joined}]", sweep=json.dumps(sweep or {}), truth_ignore=truth_ignore, fit=fit)
         form += _ids(uploads) + repeated("scribbles", scribbles) + sample_parts(samples) + files(mask=mask)
         with archived("archive", images) as archive, archived("truth_archive", truths) as truth_archive:
             return self._connection.read(Batch, "POST", "/batches", files=form + archive + truth_archive)
@@ -220,8 +232,10 @@ class Client:
         *,
         include: Sequence[str] = (),
     ) -> Path:
-        """Stream what `fetch` gives to a file, by default `name`. `include` chooses the exports in `results.zip`."""
+        """Stream what `fetch` gives to a file, or into a folder. `include` chooses the exports in `results.zip`."""
         target, query = Path(to or name), {"include": list(include)} if include else None
+        target = target / name if target.is_dir() else target
+        target.parent.mkdir(parents=True, exist_ok=True)
         draft = target.with_name(f".{target.name}.part")
         try:
             with (

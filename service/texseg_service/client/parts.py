@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryFile
-from typing import IO, TYPE_CHECKING, TypeAlias
+from typing import IO, TYPE_CHECKING, Any, TypeAlias
 
 from texseg.errors import InvalidImageError
 
@@ -39,13 +39,13 @@ def repeated(field: str, sources: Sources) -> list[Part]:
 
 def sample_parts(samples: Samples) -> list[Part]:
     if not isinstance(samples, Mapping):
-        return [_part("samples", _name(source, str(n)), source) for n, source in enumerate(_listed(samples), 1)]
+        return [_part("samples", _name(source, str(n)), source) for n, source in enumerate(listed(samples), 1)]
     if unfit := [name for name in samples if not name.strip(".") or {"/", "\\"} & set(name)]:
         raise InvalidImageError(f"{unfit[0]!r} cannot name a sample's class; leave out slashes, or use `class_names`")
     return [
         _part("samples", f"{name}/{_name(source, 'sample')}", source)
         for name, each in samples.items()
-        for source in _listed(each)
+        for source in listed(each)
     ]
 
 
@@ -64,7 +64,7 @@ def named(sources: Sources) -> list[tuple[str, Source]]:
     """A file goes by its name, or by its path if another has that name. Bytes and arrays go by their place."""
     if isinstance(sources, Mapping):
         return list(sources.items())
-    sources = _listed(sources)
+    sources = listed(sources)
     paths = [Path(os.path.normpath(Path(each).absolute())) for each in sources if isinstance(each, str | os.PathLike)]
     if len(paths) == len(sources) and len({path.name for path in paths}) < len(set(paths)):
         shared = sum(all(path.is_relative_to(folder) for path in paths) for folder in paths[0].parents)
@@ -77,8 +77,9 @@ def visible(name: str) -> str:
     return "/".join(filter(None, (part.lstrip(".") for part in PurePosixPath(name).parts)))
 
 
-def _listed(sources: "Source | Sequence[Source]") -> Sequence[Source]:
-    return sources if isinstance(sources, Sequence) and not isinstance(sources, str | bytes) else [sources]
+def listed(given: Any) -> list[Any]:
+    """Several, such as those of `Path.glob`; or one alone, which must not be taken apart into letters or rows."""
+    return list(given) if isinstance(given, Sequence | Iterator) and not isinstance(given, str | bytes) else [given]
 
 
 def _name(source: Source, otherwise: str) -> str:
