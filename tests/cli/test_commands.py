@@ -234,3 +234,12 @@ def test_a_lone_truth_goes_to_its_own_image_or_else_aloud_to_all(texseg):
 def test_a_field_that_is_swept_twice_takes_all_its_values(texseg):
     texseg("batch a.png -s slic --sweep superpixels=10 --sweep superpixels=20,30")
     assert len(rows("results/metrics.csv")) == 3
+
+
+def test_truths_that_were_numbered_differently_are_told_of(texseg):
+    line = "compare mosaics --truths truths --samples wool.png --samples straw.png"
+    assert "numbered differently" not in texseg(line).stderr
+    Path("truths/2.png").write_bytes(png(np.ones_like(HALVES)))
+    assert "numbered differently" in texseg(line).stderr
+    assert "numbered differently" in Path("results/report.html").read_text()
+    assert ["from 0" in row["truth_reading"] for row in rows("results/metrics.csv")] == [True, False]

@@ -23,6 +23,7 @@ def metrics_csv(jobs: Jobs) -> Iterator[str]:
             job.result and len(job.result.classes),
             job.timings_ms.compute,
             *(job.result and job.result.metrics.get(name) for name in names),
+            job.result and job.result.truth_reading,
             job.result and "; ".join(job.result.warnings),
             job.id,
             job.result and job.result.version,
@@ -30,7 +31,8 @@ def metrics_csv(jobs: Jobs) -> Iterator[str]:
         )
         for job in jobs()
     )
-    return csv_lines([*_IDENTITY, "classes", "compute_ms", *names, "warnings", "job", "version", "spec"], rows)
+    notes = ("truth_reading", "warnings", "job", "version", "spec")
+    return csv_lines([*_IDENTITY, "classes", "compute_ms", *names, *notes], rows)
 
 
 def measurements_csv(jobs: Jobs) -> Iterator[str]:
@@ -88,6 +90,7 @@ class Tally:
     jobs: int = 0
     failures: int = 0
     spreads: defaultdict[str, Spread] = field(default_factory=lambda: defaultdict(Spread))
+    truth_readings: set[str] = field(default_factory=set)
 
 
 def summarise(jobs: Iterable[SegmentJob]) -> dict[str, Tally]:
@@ -97,9 +100,20 @@ def summarise(jobs: Iterable[SegmentJob]) -> dict[str, Tally]:
         tally.jobs += 1
         tally.failures += job.status == "failed"
         if job.result:
+            tally.truth_readings |= {job.result.truth_reading} if job.result.truth_reading else set()
             for name, value in ({"compute_ms": job.timings_ms.compute or 0} | job.result.metrics).items():
                 tally.spreads[name].add(value)
     return dict(tallies)
+
+
+def doubt_about(tallies: Iterable[Tally]) -> str | None:
+    """Each truth is read alone, so in a set that counts from 0, one that lacks class 0 is read as counting from 1."""
+    if all(len(tally.truth_readings) < 2 for tally in tallies):
+        return None
+    return (
+        "some truths hold a 0 and some do not, so they were numbered differently and the scores may be wrong "
+        "(see truth_reading in metrics.csv); number every truth's classes from 1, or ignore 0 if it is no class"
+    )
 
 
 def _identity(job: SegmentJob) -> tuple[object, ...]:

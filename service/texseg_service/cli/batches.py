@@ -105,6 +105,8 @@ def _show(run: Session, collector: _Collector, written: list[Path]) -> None:
     if len(collector.failures) > _MOST_NOTES:
         run.fail(f"and {len(collector.failures) - _MOST_NOTES:,} more failures, which metrics.csv lists")
     tallies = tables.summarise(collector.jobs())
+    if doubt := tables.doubt_about(tallies.values()):
+        run.display.note(doubt)
     rows = ((name, tally.jobs, tally.failures, *_scores(tally)) for name, tally in tallies.items())
     run.display.table(("configuration", "jobs", "failed", *_SHOWN), rows, whole=True)
     names = [path.relative_to(collector.folder).as_posix() for path in written]

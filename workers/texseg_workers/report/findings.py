@@ -14,7 +14,7 @@ from texseg_workers.records import Record
 from texseg_workers.refs import Ref
 from texseg_workers.store import Store
 from texseg_workers.sweeps import Value
-from texseg_workers.tables import Spread, Tally, summarise
+from texseg_workers.tables import Spread, Tally, doubt_about, summarise
 from texseg_workers.tasks import File, SegmentTask, one_page
 
 ERRORS = ("error_rate", "undersegmentation_error")
@@ -98,6 +98,10 @@ class Findings:
     versions: set[str] = field(default_factory=set)
     largest_image: int = 1
     """In pixels."""
+
+    @property
+    def doubt(self) -> str | None:
+        return doubt_about(entry.tally for entry in self.entries.values())
 
     def note(self, record: Record, task: SegmentTask, store: Store) -> SegmentJob | None:
         """Take in one job, and return it unless its result has been deleted."""
