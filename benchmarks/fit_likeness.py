@@ -1,114 +1,137 @@
-"""Fit the weights by which `auto` merges classes: `python -m benchmarks.fit_likeness DATA` prints them.
+"""Fit the network by which `auto` merges classes: `python -m benchmarks.fit_likeness DATA` rewrites its weights.
 
-The search runs on each mosaic with the truth vetoing wrong merges. At each step the weights should prefer a right
+The search runs on each lesson with the truth vetoing wrong merges. At each step the network should prefer a right
 merge to every wrong one and to stopping, or stopping if none is right, the more so the more pixels are at stake.
 """
 
+import json
 import sys
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from scipy.optimize import minimize
+from scipy.special import expit
 
-from benchmarks.collages import Collages
-from benchmarks.harness import Bench, read
+from benchmarks.harness import Bench
+from benchmarks.likeness_lessons import lessons
 from texseg.features.gabor import DEFAULT_BANK
 from texseg.pipelines.auto.field import SMOOTHNESS, Field
 from texseg.pipelines.auto.grids import describe
-from texseg.pipelines.auto.likeness import WEIGHTS
+from texseg.pipelines.auto.likeness import WEIGHTS, fitted_likeness, within_ranges
 from texseg.pipelines.auto.regions import merge, seeds
 from texseg.scene import make_scene
 from texseg.threads import one_blas_thread
 
-FITTED_OUTEX = 25  # the rest are kept for testing
-LAST_MERGES = 8  # earlier ones are easy
+LAST_MERGES = 6  # earlier ones are easy, and only some are kept
 USUAL_STAKE = 0.05  # as a share of the pixels
-DECAY = 4e-4
+NETWORKS, UNITS = 3, 24  # their mean is one network with all their units
+STEPS, BATCH, RATE, DECAY = 6000, 96, 0.01, 0.25
+LENIENCE = 0.6  # added to the log odds: a real search stops for good at its first doubt, and a lesson goes on
+CAUTION = 0.03  # the weight of keeping wrong merges unlikely even beside a right one, since several are made at once
 
 
 @dataclass(frozen=True)
 class Choice:
-    """One step of a search. Its options are each pair of classes, and then stopping."""
+    """One step of a search. Its options are each pair of classes, and stopping, which is right if no pair is."""
 
+    names: tuple[str, ...]
     cues: np.ndarray
     is_right: np.ndarray
     stakes: np.ndarray
+    stake_of_stopping: float
     weight: float
-    in_colour: bool
+    fold: int | None
 
 
-def lessons(bench):
-    """Sets of mosaics, with how many searches to run on each mosaic and how much a search counts."""
-
-    def published(name):
-        return [(read(path), truth) for path, truth in bench.mosaics(name)]
-
-    yield published("outex_us")[:FITTED_OUTEX], 2, 4
-    yield published("prague"), 3, 2
-    yield published("randen"), 3, 1
-    made = Collages(bench.data / "albums", seed=0)
-    for album in (made.brodatz, made.vistex, made.colour):
-        yield made.patchworks(album, 256, [1, 2, 3, 4, 5, 5, 6] * 4), 1, 1
-        yield made.patchworks(album, 384, [1, 1, 2, 3, 4, 5, 7, 10] * 3), 1, 1
-        yield made.patchworks(album, 512, [1, 1, 1, 3, 5, 8, 12, 16]), 1, 1
-        yield made.patchworks(album, 1024, [1, 3, 6]), 1, 1
-        yield made.patchworks(album, 384, [2, 3, 4] * 2, places=2), 1, 1
-        yield made.islands(album, 384, [2, 3, 4] * 4), 1, 1.5
-    yield made.drawings(36), 1, 0.5
-
-
-def choices_on(image, truth, searches, weight):
-    cells, spacing = describe(make_scene(image), DEFAULT_BANK)
+def choices_on(lesson, rng):
+    cells, spacing = describe(make_scene(lesson.image), DEFAULT_BANK)
     field, choices = Field([cells.blocks()], SMOOTHNESS), []
-    truth = truth[spacing :: 2 * spacing, spacing :: 2 * spacing].ravel()
+    truth = np.pad(lesson.truth, (0, spacing), "edge")[spacing :: 2 * spacing, spacing :: 2 * spacing].ravel()
 
     def judge(labels, pairs):
-        table = np.zeros((labels.max() + 1, truth.max() + 1))
+        table = np.zeros((labels.max() + 1, int(truth.max()) + 1))
         np.add.at(table, (labels, truth), 1 / truth.size)
         names, held = table.argmax(axis=1), table.max(axis=1)
-        same = names[pairs.first] == names[pairs.second]
-        is_left_to_rims = pairs.has_rim.any() and not (same & ~pairs.has_rim).any()
-        if len(names) - len(set(names)) <= LAST_MERGES and not is_left_to_rims:
-            lost = held[pairs.first] + held[pairs.second] - (table[pairs.first] + table[pairs.second]).max(axis=1)
+        same = names[pairs.small] == names[pairs.large]
+        if len(names) - len(set(names)) <= LAST_MERGES or rng.random() < 0.3:
+            lost = held[pairs.small] + held[pairs.large] - (table[pairs.small] + table[pairs.large]).max(axis=1)
+            if lesson.source == "photographs":  # whose regions are things, and two things may have one texture
+                lost *= pairs.cues["touching"]
             scattered = held.sum() - sum(held[names == name].max() for name in set(names))
-            cues = np.array([np.append(pairs.cues[name], 0) for name in WEIGHTS]).T
-            is_right, stakes = np.append(same, not same.any()), np.append(lost, scattered)
-            choices.append(Choice(cues, is_right, stakes, weight * (1 if same.any() else 2), pairs.in_colour))
-        return np.where(same, np.logaddexp(0, pairs.log_odds), -1)
+            cues = np.array(list(pairs.cues.values()), np.float32).T
+            weight = lesson.weight * (1 if same.any() else 2)
+            choices.append(Choice(tuple(pairs.cues), cues, same, lost, scattered, weight, lesson.fold))
+        return np.where(same, np.logaddexp(0, fitted_likeness().log_odds(pairs)), -1)
 
-    for seed in range(searches):
-        merge(field, seeds(field, np.random.default_rng(seed), int(truth.max()) + 1), judge)
+    merge(field, seeds(field, rng, min(len(np.unique(truth)), 16)), judge)
     return choices
 
 
 def fit(choices):
-    cues, is_right = np.vstack([each.cues for each in choices]), np.concatenate([each.is_right for each in choices])
-    counts = np.where(is_right, 1, np.concatenate([each.stakes for each in choices]) / USUAL_STAKE)
-    steps = np.repeat(np.arange(len(choices)), [len(each.cues) for each in choices])
-    shares = np.array([each.weight for each in choices]) / sum(each.weight for each in choices)
-    scales = np.where([name == "bias" for name in WEIGHTS], 0.1, cues.std(axis=0))
+    """The text of a file of weights."""
+    cues = np.vstack([each.cues for each in choices])
+    ranges = np.quantile(cues[::5], [0.0005, 0.9995], axis=0).round(2)
+    inputs = within_ranges(cues, ranges).astype(np.float32, order="C")
+    mean, deviation = inputs.mean(axis=0), inputs.std(axis=0)
+    inputs = (inputs - mean) / deviation
+    networks = [train(inputs, choices, np.random.default_rng(seed)) for seed in range(NETWORKS)]
+    weights, biases, outputs = (np.concatenate(parts, axis=-1) for parts in zip(*networks, strict=True))
+    weights = weights / deviation[:, None]
 
-    def loss(scaled):
-        odds = np.exp(np.clip(cues @ (scaled / scales), -80, 80))
-        right, every = np.bincount(steps, odds * is_right), np.bincount(steps, odds * counts)
-        slopes = odds * (counts * (shares / every)[steps] - is_right * (shares / right)[steps])
-        return shares @ np.log(every / right) + DECAY * scaled @ scaled, slopes @ cues / scales + 2 * DECAY * scaled
+    def text(values):
+        return json.dumps(np.round(values.astype(float), 3).tolist())
 
-    return minimize(loss, np.zeros(len(WEIGHTS)), jac=True, method="BFGS").x / scales
+    rows = (f'    "{name}": {text(row)}' for name, row in zip(choices[0].names, np.c_[ranges.T, weights], strict=True))
+    entries = {
+        "cues": "{\n" + ",\n".join(rows) + "\n  }",
+        "biases": text(biases - mean @ weights),
+        "outputs": text(outputs / NETWORKS),
+        "offset": LENIENCE,
+    }
+    return "{\n" + ",\n".join(f'  "{name}": {entry}' for name, entry in entries.items()) + "\n}\n"
+
+
+def train(inputs, choices, rng):
+    """One network's weights, biases and outputs, by Adam with weight decay."""
+    lengths = np.array([len(each.cues) for each in choices])
+    starts, shares = np.cumsum(lengths) - lengths, np.cumsum([each.weight for each in choices])
+    is_right = np.concatenate([each.is_right for each in choices])
+    stakes = np.concatenate([each.stakes for each in choices]) / USUAL_STAKE
+    stopping = np.array([each.stake_of_stopping for each in choices]) / USUAL_STAKE
+    network = [rng.normal(0, 0.15, shape).astype(np.float32) for shape in ((inputs.shape[1], UNITS), UNITS, UNITS)]
+    speeds, squares = ([np.zeros_like(part) for part in network] for _ in range(2))
+    for step in range(1, STEPS + 1):
+        batch = np.searchsorted(shares, rng.uniform(0, shares[-1], BATCH))
+        owners = np.repeat(np.arange(BATCH), lengths[batch])
+        rows = np.arange(len(owners)) + (starts[batch] + lengths[batch] - np.cumsum(lengths[batch]))[owners]
+        (weights, biases, outputs), cues = network, inputs.take(rows, axis=0)
+        units = np.maximum(cues @ weights + biases, 0)
+        slopes = slopes_of_loss(units @ outputs, owners, is_right[rows], stakes[rows], stopping[batch])
+        inner = slopes[:, None] * outputs * (units > 0)
+        gradients = cues.T @ inner, inner.sum(axis=0), slopes @ units
+        rate = RATE * min(step / 100, 1 - step / STEPS)
+        for part, gradient, speed, square in zip(network, gradients, speeds, squares, strict=True):
+            speed += 0.1 * (gradient - speed)
+            square += 0.01 * (gradient**2 - square)
+            part -= rate * (speed / np.sqrt(square + 1e-8) + DECAY * part)
+    return network
+
+
+def slopes_of_loss(log_odds, owners, is_right, stakes, stopping):
+    """A choice's loss is the log of the odds of all options, each wrong one times its stake, over the right ones'."""
+    odds = np.exp(np.clip(log_odds, -60, 60), dtype=np.float64)
+    must_stop = np.bincount(owners, is_right) == 0
+    counts = np.where(is_right, 1, stakes)
+    right = np.bincount(owners, odds * is_right) + must_stop
+    every = np.bincount(owners, odds * counts) + np.where(must_stop, 1, stopping)
+    slopes = odds * (counts / every[owners] - is_right / right[owners])
+    return (slopes + CAUTION * ~is_right * stakes * expit(log_odds - 1)).astype(np.float32)
 
 
 @one_blas_thread
 def main(data):
-    choices = [
-        choice
-        for mosaics, searches, weight in lessons(Bench(data))
-        for image, truth in mosaics
-        for choice in choices_on(image, truth, searches, weight)
-    ]
-    fitted = [fit([each for each in choices if each.in_colour == in_colour]) for in_colour in (False, True)]
-    for name, grey, colour in zip(WEIGHTS, *fitted, strict=True):
-        print(f'    "{name}": ({grey:.2f}, {colour:.2f}),')
+    rng = np.random.default_rng(0)
+    WEIGHTS.write_text(fit([choice for lesson in lessons(Bench(data)) for choice in choices_on(lesson, rng)]))
 
 
 if __name__ == "__main__":

@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from benchmarks.fit_likeness import FITTED_OUTEX
 from benchmarks.harness import Row, race, read
+from benchmarks.likeness_lessons import FITTED_OUTEX
 from benchmarks.peers import gabor as peer
 from benchmarks.suites.gabor import PEER, errors
 

@@ -67,7 +67,8 @@ def test_classes_run_from_dark_to_light():
 
 
 def test_depth_changes_nothing():
-    np.testing.assert_array_equal(auto((1000 + 3000 * STRIPES).astype(np.uint16)).labels, auto(GREY).labels)
+    np.testing.assert_array_equal(auto(257 * MOSAIC.astype(np.uint16)).labels, auto(MOSAIC).labels)
+    assert matched_error(auto((1000 + 3000 * STRIPES).astype(np.uint16)).labels, HALVES) < 0.01
 
 
 def test_detail_makes_the_result_finer_or_coarser():

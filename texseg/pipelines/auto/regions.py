@@ -4,16 +4,20 @@ from collections.abc import Callable
 
 import numpy as np
 
-from texseg.arrays import Doubles, Ints
+from texseg.arrays import Array, Doubles, Ints
 from texseg.clustering.kmeans import kmeans, nearest, sample_of
 from texseg.features.gabor import DEFAULT_BANK
+from texseg.pipelines.auto.cues import Pairs, likely_pairs
 from texseg.pipelines.auto.field import Field, renumbered
-from texseg.pipelines.auto.likeness import Pairs, likely_pairs
+from texseg.pipelines.auto.likeness import fitted_likeness
+from texseg.pipelines.auto.partition import Partition
 
 Judge = Callable[[Ints, Pairs], Doubles]
 """Given the labels, the log odds that each pair of classes is one texture."""
 
 _SEARCHES = 3
+_SMALL_SEARCHES = 6  # of a small field, where they are quick and seeds more often straddle a border
+_SMALL_FIELD = 2048
 _MOST_EXPECTED = 16
 _LEAST_SEEDS = 32
 _SEEDS_A_CLASS = 4
@@ -32,13 +36,16 @@ def find_classes(field: Field, rng: np.random.Generator, count: int | None = Non
     """Label `field` with at most `count` classes, or else merge while the log odds of one texture are `least_odds`."""
 
     def search(expected: int) -> Ints:
-        return merge(field, seeds(field, rng, expected), lambda _, pairs: pairs.log_odds - least_odds, count)
+        return merge(
+            field, seeds(field, rng, expected), lambda _, pairs: fitted_likeness().log_odds(pairs) - least_odds, count
+        )
 
     if count == 1:
         return np.zeros(len(field.points), np.int32)
     if count is not None:
         # Labellings with as many classes can be compared by how well they explain the blocks.
-        tries = (field.relabel(search(count)) for _ in range(_SEARCHES))
+        searches = _SMALL_SEARCHES if len(field.points) <= _SMALL_FIELD else _SEARCHES
+        tries = (field.relabel(search(count)) for _ in range(searches))
         return min(tries, key=lambda found: (-found.max(), field.energy(found)))
     labels = search(1)
     found = int(labels.max()) + 1
@@ -60,27 +67,28 @@ def seeds(field: Field, rng: np.random.Generator, expected: int) -> Ints:
 
 def merge(field: Field, labels: Ints, judge: Judge, count: int | None = None) -> Ints:
     """Merge classes until `count` are left, or else until `judge` is against every pair."""
-    due = _RELABEL_AT * (labels.max() + 1)
-    while (spare := labels.max() + 1 - (count or 1)) > 0:
-        pairs = likely_pairs(field, labels)
-        odds = judge(labels, pairs)
+    partition = Partition.of(field, labels)
+    due = _RELABEL_AT * partition.count
+    while (spare := partition.count - (count or 1)) > 0:
+        pairs = likely_pairs(partition)
+        odds = judge(partition.labels, pairs)
         if count is None and odds.max() < 0:
             break
-        labels = _merged(labels, pairs, odds, most=(spare + 1) // 2)
-        if (count or 1) < labels.max() + 1 <= due:
-            labels = field.relabel(labels)
-            due = _RELABEL_AT * (labels.max() + 1)
-    return labels
+        partition = partition.joined(_targets(partition.count, pairs, odds, most=(spare + 1) // 2))
+        if (count or 1) < partition.count <= due:
+            partition = Partition.of(field, field.relabel(partition.labels))
+            due = _RELABEL_AT * partition.count
+    return partition.labels
 
 
-def _merged(labels: Ints, pairs: Pairs, odds: Doubles, most: int) -> Ints:
+def _targets(count: int, pairs: Pairs, odds: Doubles, most: int) -> Array:
     """Merge the likeliest pair and, up to `most` in all, those that are sure and share no class with a likelier one."""
-    targets, taken = np.arange(labels.max() + 1), set[int]()
+    targets, taken = np.arange(count), set[int]()
     for pair in np.argsort(-odds, kind="stable"):
         if taken and (len(taken) == 2 * most or odds[pair] < _SURE):
             break
-        first, second = int(pairs.first[pair]), int(pairs.second[pair])
+        first, second = int(pairs.large[pair]), int(pairs.small[pair])
         if taken.isdisjoint((first, second)):
             targets[second] = first
             taken |= {first, second}
-    return renumbered(targets[labels])
+    return targets
