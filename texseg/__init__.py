@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from texseg.fitting import fit as fit
     from texseg.io.decode import read_image as read_image
     from texseg.io.label_maps import read_labels as read_labels
+    from texseg.io.label_maps import read_scribbles as read_scribbles
     from texseg.model import Model as Model
     from texseg.segmentation import Segmentation as Segmentation
     from texseg.segmenting import segment as segment
@@ -28,6 +29,7 @@ _HOMES = {
     "fit": "fitting",
     "read_image": "io.decode",
     "read_labels": "io.label_maps",
+    "read_scribbles": "io.label_maps",
     "segment": "segmenting",
     "synthesize": "synthesis.synthesizing",
 }

@@ -15,7 +15,7 @@ from texseg.errors import InvalidMarksError, InvalidModelError, LimitError
 from texseg.fitting import numbered
 from texseg.kernels import code_version
 from texseg.measurements.classes import measure_classes
-from texseg.metrics.truth import Truth, score
+from texseg.metrics.truth import Truth, numbering_doubts, score
 from texseg.model import Model
 from texseg.picture import ImageLike, as_picture
 from texseg.pipelines.base import Guidance, Labelling, Learner, Pipeline, pipeline_for
@@ -102,6 +102,8 @@ def segment(
     # A model that was fitted by clustering has numbers that no truth can know.
     clustered = model is not None and isinstance(model.description.spec, ClusteringSpec)
     scores, reading = score(labels, known, "found" if clustered else parsed.kind, list(names)) if known else ({}, None)
+    if known and parsed.kind == "taught" and not clustered:
+        notes += numbering_doubts(labels, known, list(names))
     summary = Summary(
         width=width,
         height=height,
@@ -195,11 +197,17 @@ def _with_count(spec: BaseSpec, truth: Truth | None) -> BaseSpec:
 
 def _with_models_exclusions(spec: ModelSpec, model: Model, size: tuple[int, int]) -> tuple[ModelSpec, list[str]]:
     """An image of the series that a model learnt from has the same info bar, which must not be measured."""
-    learnt = model.description.spec.model_dump(include={"exclude", "exclude_bottom"})
-    if spec.exclude or spec.exclude_bottom or not spec.exclude_as_fitted or not any(learnt.values()):
+    learnt = model.description.spec
+    if not spec.exclude_as_fitted or not isinstance(learnt, BaseSpec) or not (learnt.exclude or learnt.exclude_bottom):
         return spec, []
     if size in model.description.image_sizes:
-        return spec.model_copy(update=learnt), []
+        both = {
+            "exclude": spec.exclude + learnt.exclude,
+            "exclude_bottom": spec.exclude_bottom or learnt.exclude_bottom,
+        }
+        return spec.model_copy(update=both), []
+    if spec.exclude or spec.exclude_bottom:
+        return spec, []
     return spec, ["the model left out part of its images, but this one has another size, so all of it is analysed"]
 
 

@@ -13,6 +13,7 @@ from fastapi import Depends, Request
 from kombu.exceptions import OperationalError
 
 from texseg.errors import TexsegError
+from texseg_service.forms import refuse_repeated_parts
 from texseg_service.intake import Intake
 from texseg_service.problems import Refusal
 from texseg_service.settings import Settings
@@ -171,6 +172,7 @@ def one_of(**parts: object) -> None:
 
 
 async def _desk(request: Request) -> Desk:
+    await refuse_repeated_parts(request)
     return Desk(request)
 
 

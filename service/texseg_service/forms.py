@@ -1,10 +1,10 @@
 """The multipart requests."""
 
 import json
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, TypeVar, get_origin
 
 from fastapi import File as Multipart
-from fastapi import UploadFile
+from fastapi import Request, UploadFile
 from pydantic import BeforeValidator, Field, WithJsonSchema
 from starlette.datastructures import UploadFile as ReceivedFile
 
@@ -14,12 +14,23 @@ from texseg.schema import Strict
 from texseg.specs import FitSpec, Spec
 from texseg.synthesis.spec import SynthesisSpec
 from texseg_service.settings import MEBIBYTE
+from texseg_workers.errors import InvalidRequestError
 from texseg_workers.planning import MAX_JOBS
 from texseg_workers.sweeps import MAX_CONFIGURATIONS, Value
 
 T = TypeVar("T")
 
 MAX_FILES = 1000
+
+
+async def refuse_repeated_parts(request: Request) -> None:
+    """FastAPI would keep the last, and drop the others without a word."""
+    if request.method != "POST" or request.url.path not in _FORMS:
+        return
+    fields, parts = _FORMS[request.url.path].model_fields, await request.form()
+    for name in fields.keys() & parts.keys():
+        if len(parts.getlist(name)) > 1 and get_origin(fields[name].annotation) is not list:
+            raise InvalidRequestError(f"`{name}` was sent more than once; send one, or use /batches for many images")
 
 
 def _from_json(part: Any) -> Any:
@@ -107,3 +118,14 @@ class BatchForm(Strict):
     samples: Uploads = []
     mask: UploadFile | None = Field(None, description="One mask for all the images.")
     fit: bool = Field(False, description="Fit a model for each spec first, so that a class is the same in every image.")
+
+
+_FORMS: dict[str, type[Strict]] = {
+    "/batches": BatchForm,
+    "/classify": ClassifyForm,
+    "/images": ImageForm,
+    "/models": FitForm,
+    "/models/upload": ModelFileForm,
+    "/segment": SegmentForm,
+    "/synthesize": SynthesizeForm,
+}

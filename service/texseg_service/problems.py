@@ -35,6 +35,7 @@ _STATUSES = {
 }
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "5"}, 503: {"Retry-After": "1"}}
 _MOST_FIELD_ERRORS = 20
+_NOT_A_FILE = "this part must be a file, not text; with curl, put @ before the file's name"
 
 
 class Refusal(TexsegError):
@@ -94,7 +95,8 @@ def _as_callers_name_it(error: Mapping[str, Any]) -> dict[str, Any]:
     names = [step for step in steps if isinstance(step, int) or step.isidentifier()]
     if tag:
         names.remove(tag)
-    return {"loc": names, "msg": str(error["msg"]).encode(errors="replace").decode()}
+    message = _NOT_A_FILE if "Expected UploadFile" in error["msg"] else str(error["msg"])
+    return {"loc": names, "msg": message.encode(errors="replace").decode()}
 
 
 def _field_error(error: Mapping[str, Any]) -> FieldError:

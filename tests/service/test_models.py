@@ -42,10 +42,22 @@ def test_a_model_leaves_out_the_info_bar_of_its_series(server):
     spec = {"algorithm": "model", "model": fitted["result"]["model_id"]}
 
     np.testing.assert_array_equal(server.labels(spec, image=noisy_stripes(1)) == 0, ROWS >= 108)
+    assert (server.labels(spec | {"exclude": [[0, 0, 5, 5]]}, image=noisy_stripes(1)) == 0).sum() == 20 * 160 + 25
     assert server.labels(spec | {"exclude_as_fitted": False}, image=noisy_stripes(1)).all()
     cropped = server.job("/segment", spec, image=noisy_stripes(1)[:108])["result"]
     assert sum(each["pixels"] for each in cropped["classes"]) == 108 * 160
     assert "another size" in cropped["warnings"][0]
+
+
+def test_a_truth_that_seems_to_count_from_0_without_holding_one_is_doubted(server):
+    samples = [("a.png", COLUMNS_SAMPLE), ("b.png", ROWS_SAMPLE)]
+    for value, error, warnings in ((1, 1, 1), (2, 0, 0)):
+        truth = np.full_like(ROWS_SAMPLE, value)
+        result = server.job("/segment", {"algorithm": "learned"}, image=ROWS_SAMPLE, samples=samples, truth=truth)[
+            "result"
+        ]
+        assert result["metrics"]["error_rate"] == pytest.approx(error, abs=0.1)
+        assert sum("k + 1" in warning for warning in result["warnings"]) == warnings
 
 
 def test_an_unchanged_file_is_not_sent_again(server, model_id):

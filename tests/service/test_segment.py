@@ -149,3 +149,8 @@ def test_too_many_bytes_are_refused_before_any_is_sent(server):
 def test_a_chunked_body_is_counted(server):
     reply = server.http.post("/jobs", content=iter([b" " * 2**20] * 5), headers={"Content-Type": "application/json"})
     assert_problem(reply, 413, "too-large")
+
+
+def test_a_second_image_and_a_name_in_place_of_a_file_are_refused(server):
+    assert_problem(server.post("/segment", TWO, image=[GREY, GREY]), 422, "invalid-request", "`image`", "/batches")
+    assert_problem(server.post("/segment", TWO, form={"image": "a.png"}), 422, "invalid-request", "image", "@")

@@ -63,6 +63,16 @@ def score(labels: Labels, truth: Truth, kind: Kind, class_labels: list[int]) -> 
     }, reading
 
 
+def numbering_doubts(labels: Labels, truth: Truth, class_labels: list[int]) -> list[str]:
+    """A truth of taught classes shows that it counts from 0 only if it holds a 0, which one crop of a set may not."""
+    if 0 in truth.values or any(value + 1 not in class_labels for value in truth.values):
+        return []
+    table = Overlaps.of(truth.array, labels, truth.scored)
+    if table.share(table.true_values[table.rows] + 1 == table.labels[table.columns]) <= 0.5:
+        return []
+    return ["the truth has no 0, so value k was scored as class k, but it looks like class k + 1; if so, add 1 to it"]
+
+
 def matching(labels: Labels, truth: Truth, kind: Kind, class_labels: list[int]) -> dict[int, int]:
     """The truth's value for each label that `score` counts right somewhere. A cut-out's object is 1."""
     table = Overlaps.of(truth.array != 0 if kind == "object" else truth.array, labels, truth.scored)

@@ -16,5 +16,5 @@ class ModelSpec(BaseSpec):
     algorithm: Literal["model"] = "model"
     model: str = Field(min_length=1, max_length=4096, description="A stored model's id; in the library, its file.")
     exclude_as_fitted: bool = Field(
-        True, description="If this spec excludes nothing, exclude what the model's did, in images of the same size."
+        True, description="Also exclude what the model's spec did, in images of a size that it was fitted on."
     )
