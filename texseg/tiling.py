@@ -1,17 +1,20 @@
 """Work on a large image a tile at a time, in bounded memory and on several cores."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import ContextVar
 from dataclasses import dataclass
 from typing import TypeVar
 
 from texseg import progress
 
+Part = TypeVar("Part")
 Result = TypeVar("Result")
 Window = tuple[slice, slice]
 
 THREADS = min(4, os.cpu_count() or 1)  # each holds one tile's working memory
+_in_pool = ContextVar("in_pool", default=False)
 
 
 @dataclass(frozen=True)
@@ -32,15 +35,18 @@ def tiles(shape: tuple[int, ...], side: int, *, margin: int = 0, align: int = 1)
     return [Tile(*zip(row, column, strict=True)) for row in rows for column in columns]
 
 
-def map_tiles(function: Callable[[Tile], Result], cover: list[Tile]) -> list[Result]:
-    """Call `function` on each tile, in threads, and report progress. It may write to its own core of a shared array."""
-    if len(cover) == 1:
-        return [function(cover[0])]
+def map_tiles(function: Callable[[Part], Result], parts: Sequence[Part]) -> list[Result]:
+    """Call `function` on each tile, or other independent part, in threads, and report progress.
+
+    It may write to its own core of a shared array. A call from within one of those threads starts no more of them.
+    """
+    if len(parts) == 1 or _in_pool.get():
+        return [function(part) for part in parts]
     results = []
-    with ThreadPoolExecutor(THREADS) as pool:
-        for result in pool.map(function, cover):
+    with ThreadPoolExecutor(THREADS, initializer=_in_pool.set, initargs=(True,)) as pool:
+        for result in pool.map(function, parts):
             results.append(result)
-            progress.report(len(results) / len(cover))
+            progress.report(len(results) / len(parts))
     return results
 
 

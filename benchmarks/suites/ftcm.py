@@ -10,7 +10,7 @@ from benchmarks.peers.ftcm import by_lbp, by_spams
 RANDEN = "Randen 1, 2, 6"
 PUBLISHED = {"gaussian": "13.4", "swap": "5.2", "expand": "12.6", "erode": "4.4"}
 """The means over these mosaics in Skretting (2013), with 200 atoms."""
-SEEDS = 5
+SEEDS = 10
 
 
 def run(bench):
@@ -26,9 +26,11 @@ def run(bench):
         wrong = errors(partial(ours, smoothing=smoothing), randen)
         yield Row(f"ftcm {smoothing}: pixels wrong", RANDEN, percent(wrong), f"Skretting (2013): {published} %")
     yield Row("ftcm erode, RLS-DLA: pixels wrong", RANDEN, percent(errors(partial(ours, training="rls"), randen)))
-    spread = [100 * np.mean(errors(partial(ours, seed=seed), randen)) for seed in range(SEEDS)]
     lbp = f"multi-predicate LBP: {percent(errors(partial(theirs, by_lbp), randen))}"
-    yield Row(f"ftcm erode, {SEEDS} seeds: pixels wrong", RANDEN, f"{min(spread):.2f} to {max(spread):.2f} %", lbp)
+    for smoothing in ("gaussian", "erode"):
+        runs = [np.mean(errors(partial(ours, smoothing=smoothing, seed=seed), randen)) for seed in range(SEEDS)]
+        spread = f"{percent(runs)}, from {100 * min(runs):.2f} to {100 * max(runs):.2f}"
+        yield Row(f"ftcm {smoothing}, {SEEDS} seeds: pixels wrong", RANDEN, spread, lbp)
     lbp = f"multi-predicate LBP: {percent(errors(partial(theirs, by_lbp), mosaics))}"
     yield Row("ftcm erode: pixels wrong", "mosaics", percent(errors(ours, mosaics)), lbp)
 

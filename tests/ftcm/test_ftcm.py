@@ -1,15 +1,18 @@
+from threading import get_ident
+
 import numpy as np
 import pytest
 
 import texseg
 from tests.pictures import HALVES, ROWS, noisy_stripes
+from texseg import tiling
 from texseg.errors import InvalidMarksError, InvalidModelError, InvalidSpecError, LimitError
 from texseg.labelling.graphs import grid_graph
 from texseg.labelling.potts import energy
 from texseg.pipelines.ftcm import pipeline
 from texseg.pipelines.ftcm.smoothing import border_length, costs_of, pair_weight
 from texseg.pipelines.ftcm.spec import FtcmSpec
-from texseg.pipelines.ftcm.vectors import Window
+from texseg.pipelines.ftcm.vectors import Window, relit
 from texseg.scene import make_scene
 
 QUICK = {"algorithm": "ftcm", "atoms": 24, "vectors": 1000, "rounds": 3}
@@ -35,7 +38,9 @@ def test_scribbles_teach_and_few_of_them_shrink_the_dictionaries():
     assert "80 atoms, not 200" in result.summary.warnings[0]
 
 
-@pytest.mark.parametrize("shades", [[[60], [180]], [[150, 100, 50], [50, 100, 150]]], ids=["brightness", "hue"])
+@pytest.mark.parametrize(
+    "shades", [[[60], [180]], [[60], [80]], [[150, 100, 50], [50, 100, 150]]], ids=["far", "near", "hue"]
+)
 def test_flat_classes_are_told_apart(shades):
     image = np.array(shades, np.uint8)[HALVES]
     assert error(texseg.segment(image, QUICK, samples=[image[:, :80], image[:, 80:]]).labels) < 0.02
@@ -58,6 +63,32 @@ def test_tiles_change_neither_labels_nor_energy_nor_confidence(smoothing, monkey
     assert tiled.metrics["energy"] == pytest.approx(whole.metrics["energy"], rel=0.01)
     assert np.abs(tiled.confidence - whole.confidence).mean() < 0.001
     assert whole.confidence[:, 20].mean() < whole.confidence[:, 5].mean()  # cell 20 is on the border
+
+
+def test_threads_do_not_change_the_result(monkeypatch):
+    monkeypatch.setattr(pipeline, "_VECTORS_AT_ONCE", 2000)
+    results = []
+    for threads in (1, 4):
+        monkeypatch.setattr(tiling, "THREADS", threads)
+        results.append(texseg.segment(IMAGE, QUICK, samples=[*SAMPLES, IMAGE]))
+    np.testing.assert_array_equal(*(result.confidence for result in results))
+    assert results[0].summary.metrics == results[1].summary.metrics
+
+
+def test_work_within_a_tile_stays_on_the_tiles_thread():
+    def threads_used(_):
+        return {get_ident(), *tiling.map_tiles(lambda _: get_ident(), range(3))}
+
+    assert [len(used) for used in tiling.map_tiles(threads_used, range(2))] == [1, 1]
+
+
+def test_relighting_follows_contrast_and_leaves_colour_alone():
+    rng, window = np.random.default_rng(0), Window.named("star", 3)
+    vectors = rng.normal(0, 0.1, (2000, 20)).astype(np.float32)
+    change, faint = (relit(each, window, rng) - each for each in (vectors, vectors / 10))
+    assert change[:, :17].mean(axis=1).std() == pytest.approx(0.025, rel=0.15)
+    assert faint.std() == pytest.approx(change.std() / 10, rel=0.15)
+    assert not change[:, 17:].any()
 
 
 def test_a_cut_reports_a_lower_energy_than_light_blurring():

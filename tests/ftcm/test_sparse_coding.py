@@ -42,9 +42,10 @@ def test_each_atom_is_the_best_by_least_squares(seed, sparsity):
     np.testing.assert_array_equal(squared_residuals(vectors, atoms, sparsity), code.errors)
 
 
-def test_repeated_atoms_and_zero_vectors_give_finite_codes():
+@pytest.mark.parametrize("sparsity", [2, 3])
+def test_repeated_atoms_and_zero_vectors_give_finite_codes(sparsity):
     atoms, vectors = np.tile(np.float32([0.6, 0.8]), (4, 1)), np.array([[0, 0], [1, 0]], np.float32)
-    code = encode(vectors, atoms, 3)
+    code = encode(vectors, atoms, sparsity)
     np.testing.assert_allclose(dense(code, 4) @ atoms, [[0, 0], [0.36, 0.48]], atol=1e-6)
     np.testing.assert_allclose(code.errors, [0, 0.64], atol=1e-6)
 

@@ -14,13 +14,13 @@ from texseg.pipelines.ftcm.dictionaries import learn_by_mod, learn_by_rls
 from texseg.pipelines.ftcm.pursuit import squared_residuals
 from texseg.pipelines.ftcm.smoothing import START_SIGMA, blurred, border_length, costs_of, pair_weight, regularise
 from texseg.pipelines.ftcm.spec import FtcmSpec
-from texseg.pipelines.ftcm.vectors import REACH, Window, training_vectors
+from texseg.pipelines.ftcm.vectors import REACH, Window, relit, training_vectors
 from texseg.scene import Scene
 from texseg.tiling import Tile, map_tiles, tiles
 
 _FEWEST_MARKS = 8
 _VECTORS_PER_ATOM = 4  # with fewer, a dictionary only remembers its examples
-_RESIDUAL_FLOOR = 0.01  # a few times what rounding to 8 bits leaves; smaller residuals say little
+_RESIDUAL_FLOOR = 0.03  # several times what rounding to 8 bits leaves; smaller residuals say little
 _TILE_SIDE = 768
 _MARGIN = 32  # pixels, beyond which a cost rarely changes a label
 _VECTORS_AT_ONCE = 16_384
@@ -41,7 +41,11 @@ class Ftcm(Learner[FtcmSpec]):
         spec = self.spec
         spec.check_work(0, classes)
         window = Window.named(spec.window, examples[0].scene.channels)
-        vectors = [training_vectors(examples, label + 1, window, spec.vectors, self.rng) for label in range(classes)]
+        rngs = self.rng.spawn(classes)  # one each, so that the order of the threads changes nothing
+        with progress.stage(0, 0.1):
+            vectors = map_tiles(
+                lambda k: training_vectors(examples, k + 1, window, spec.vectors, rngs[k]), range(classes)
+            )
         fewest = min(map(len, vectors))
         if fewest < _FEWEST_MARKS:
             raise InvalidMarksError(
@@ -50,10 +54,12 @@ class Ftcm(Learner[FtcmSpec]):
         # A larger dictionary fits every texture better, so all are of one size.
         size = max(min(spec.atoms, fewest // _VECTORS_PER_ATOM), spec.sparsity)
         learn = learn_by_mod if spec.training == "mod" else learn_by_rls
-        atoms = []
-        for of_class in vectors:
-            atoms.append(learn(of_class, size, spec.sparsity, spec.rounds, self.rng))
-            progress.report(len(atoms) / classes)
+
+        def dictionary(k: int) -> Floats:
+            return learn(relit(vectors[k], window, rngs[k]), size, spec.sparsity, spec.rounds, rngs[k])
+
+        with progress.stage(0.1, 1):
+            atoms = map_tiles(dictionary, range(classes))
         arrays = window._asdict() | {"atoms": np.stack(atoms), "floor": np.array([_RESIDUAL_FLOOR], np.float32)}
         shortfall = (
             f"a class has only {fewest} training pixels, so each dictionary has {size} atoms, not {spec.atoms}; "
@@ -108,16 +114,22 @@ class Ftcm(Learner[FtcmSpec]):
         rows, columns = (np.arange(span.start, span.stop) for span in tile.padded)
         costs = np.empty((len(rows), len(columns), len(dictionaries)), np.float32)
         step = max(_VECTORS_AT_ONCE // len(columns), 1)
-        for top in range(0, len(rows), step):
+
+        def fill(top: int) -> None:
             vectors = window.over(scene, rows[top : top + step], columns)
             residuals = np.sqrt([squared_residuals(vectors, atoms, self.spec.sparsity) for atoms in dictionaries])
             scaled = costs_of(residuals, self.spec.scaling, arrays["floor"][0])
             costs[top : top + step] = scaled.T.reshape(-1, *costs.shape[1:])
+
+        map_tiles(fill, range(0, len(rows), step))
         return costs
 
 
 def warm_up() -> None:
     potts.warm_up()
+    atoms = np.eye(3, dtype=np.float32)
+    for sparsity in (2, 3):
+        squared_residuals(atoms, atoms, sparsity)
 
 
 def _chance_of(labels: Labels, costs: Floats) -> Floats:

@@ -33,8 +33,39 @@ def squared_residuals(vectors: Floats, atoms: Floats, sparsity: int) -> Floats:
 def _coded(vectors: Floats, atoms: Floats, sparsity: int, *, keep_codes: bool) -> Code:
     shape = len(vectors) if keep_codes else 1, sparsity
     code = Code(np.empty(shape, np.int32), np.empty(shape, np.float32), np.einsum("ij,ij->i", vectors, vectors))
-    _pursue(vectors, atoms.T.copy(), atoms @ atoms.T, *code, keep_codes)
+    pursue = _pursue_pairs if sparsity == 2 else _pursue
+    pursue(vectors, atoms.T.copy(), atoms @ atoms.T, *code, keep_codes)
     return code
+
+
+@kernel
+def _pursue_pairs(
+    vectors: Floats, columns: Floats, gram: Floats, chosen: Ints, weights: Floats, errors: Floats, keep_codes: bool
+) -> None:
+    """`_pursue` for two atoms. It needs no basis, so it only reads each row of `block`, and is twice as quick."""
+    numbers, firsts = np.arange(len(gram)).astype(np.int32), np.empty(_BLOCK, np.uint32)
+    one, zero = np.float32(1), np.float32(0)
+    for start in range(0, len(vectors), _BLOCK):
+        block = np.dot(vectors[start : start + _BLOCK], columns)
+        for row in range(len(block)):
+            best = np.int32(0)
+            for atom in range(len(numbers)):
+                best = max(best, _ranked(block[row, atom] * block[row, atom], numbers[atom]))
+            firsts[row] = best & _INDEX_MASK
+        for row in range(len(block)):
+            index, first = start + row, firsts[row]
+            along, best = block[row, first], np.int32(0)
+            for atom in range(len(numbers)):
+                match, left = block[row, atom] - along * gram[first, atom], one - gram[first, atom] * gram[first, atom]
+                best = max(best, _ranked(match * match / left if left > _DEPENDENT else zero, numbers[atom]))
+            second = np.uint32(best & _INDEX_MASK)
+            shared = gram[first, second]
+            match, left = block[row, second] - along * shared, one - shared * shared
+            weight = match / left if left > _DEPENDENT else zero
+            errors[index] = max(errors[index] - along * along - weight * match, zero)
+            if keep_codes:
+                chosen[index, 0], chosen[index, 1] = first, second
+                weights[index, 0], weights[index, 1] = along - weight * shared, weight
 
 
 @kernel

@@ -21,6 +21,7 @@ _MID_GREY = 0.5  # brightness counts from here: from black, all atoms would be n
 _KEPT_MEAN = 0.5  # the share of a window's mean that stays, since lighting changes it more than texture does
 _COLOUR_WEIGHT = 1.5
 _CONSTANT = 0.1  # a sparse model fits x and 2x alike; beside a constant entry, they differ
+_GAIN, _SHIFT = 0.15, 0.25  # deviations, in `relit`: of the log of the contrast, and as a share of the contrast
 
 
 class Window(NamedTuple):
@@ -81,6 +82,19 @@ def training_vectors(
             if share
         ]
     )
+
+
+def relit(vectors: Floats, window: Window, rng: np.random.Generator) -> Floats:
+    """One class's `vectors`, each at a slightly different contrast and brightness, as the class may have elsewhere.
+
+    The changes are in proportion to the class's own contrast, so that flat classes stay apart.
+    """
+    result = vectors.copy()
+    greys = result[:, : len(window.offsets)]
+    detail = greys - greys.mean(axis=1, keepdims=True)
+    gains, shifts = rng.standard_normal((2, len(vectors), 1), np.float32)
+    greys += np.expm1(_GAIN * gains) * detail + _SHIFT * detail.std() * shifts
+    return result
 
 
 def _mirrored(places: Array, length: int) -> Array:

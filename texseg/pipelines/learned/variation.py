@@ -30,7 +30,7 @@ def exposed(measures: Floats, black: Floats, rng: np.random.Generator) -> Floats
     In a picture of low contrast, this moves a phase by far more than the difference between phases.
     """
     light = np.exp(_EXPOSURE * rng.standard_normal((len(measures), 1, 1), np.float32))
-    result = measures * light
+    result: Floats = measures * light
     result[..., Measure.VALUE :] += (1 - light) * black
     return result
 
