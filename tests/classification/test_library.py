@@ -150,9 +150,10 @@ def test_a_library_with_an_unusable_bank_is_refused(library):
         check_library(Model(library.description, library.arrays | {"frequencies": library.arrays["frequencies"] / 100}))
 
 
-def test_a_texture_that_fits_two_classes_is_not_recognised():
-    model = texseg.fit("library", samples=SAMPLES | {"lawn": SAMPLES["grass"]})
-    assert [texseg.classify(image, model).recognised for image in UNSEEN.values()] == [True, False, True]
+@pytest.mark.parametrize("spec", ["library", WAVELETS])
+def test_a_texture_that_fits_two_classes_is_not_recognised(spec):
+    for samples, recognised in ((SAMPLES, True), (SAMPLES | {"wall": SAMPLES["brick"]}, False)):
+        assert texseg.classify(SAMPLES["brick"][8:, 8:], texseg.fit(spec, samples=samples)).recognised == recognised
 
 
 def test_descriptors_stay_as_stored_libraries_hold_them():

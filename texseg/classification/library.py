@@ -9,7 +9,7 @@ from scipy import ndimage
 from texseg import limits, progress
 from texseg.classification import descriptors
 from texseg.classification.exemplars import MOST_EXEMPLARS, Exemplars, describe_samples
-from texseg.classification.scoring import fit_regression, neighbour_scores, regression_scores
+from texseg.classification.scoring import fit_neighbours, fit_regression, neighbour_scores, regression_scores
 from texseg.classification.spec import LibrarySpec
 from texseg.classification.swatches import Swatch, swatches_of
 from texseg.errors import InvalidImageError, InvalidModelError, InvalidSpecError, LimitError
@@ -39,16 +39,17 @@ def fit_library(spec: LibrarySpec, samples: Samples, extend: Model | None = None
             bank = stored_bank(extend.arrays)
     names += [name for name in named if name not in names]
     known = describe_samples(spec, {names.index(name): scenes for name, scenes in named.items()}, held, bank)
-    arrays = vars(known)
     if spec.descriptor == "covariance":
-        arrays = arrays | fit_regression(known, len(names), coloured=coloured) | bank_arrays(bank)
+        fitted = fit_regression(known, len(names), coloured=coloured) | bank_arrays(bank)
+    else:
+        fitted = fit_neighbours(len(names))
     description = Description(
         spec=spec,
         classes=[ModelClass(label=label, name=name) for label, name in enumerate(names, 1)],
         channels=3 if coloured else 1,
         levels=Levels(black=0, white=1, full_scale=1),
     )
-    return Model(description, arrays)
+    return Model(description, vars(known) | fitted)
 
 
 @one_blas_thread
@@ -89,14 +90,15 @@ def check_library(model: Model) -> None:
     """Refuse arrays, from a file of unknown origin, that `classify` or a further fit could not safely use."""
     arrays, classes, covariance = model.arrays, len(model.classes), _spec_of(model).descriptor == "covariance"
     if covariance:
-        expect_shapes(arrays, frequencies=("frequencies",), bank=(3,), kernel_width=(1,), tolerances=(classes,))
+        expect_shapes(arrays, frequencies=("frequencies",), bank=(3,), kernel_width=(1,))
     length = descriptors.covariance_length(stored_bank(arrays)) if covariance else descriptors.WAVELET_LENGTH
-    expect_shapes(arrays, descriptors=("exemplars", length), reaches=("exemplars",))
+    expect_shapes(arrays, descriptors=("exemplars", length), reaches=("exemplars",), tolerances=(classes,))
     count, owners = len(arrays["reaches"]), arrays.get("owners", np.empty(0))
     if covariance:
         expect_shapes(arrays, weights=(1 + (model.description.channels == 3), count, classes))
     owned = owners.dtype == np.int32 and owners.shape == (count,) and set(owners.tolist()) == set(range(classes))
-    bounded = count <= MOST_EXEMPLARS and np.abs(arrays["descriptors"]).max() < 1e3 and arrays["reaches"].min() > 0
+    bounded = count <= MOST_EXEMPLARS and np.abs(arrays["descriptors"]).max() < 1e3
+    bounded &= min(arrays["reaches"].min(), arrays["tolerances"].min()) > 1e-6
     if not (owned and bounded) or (covariance and (arrays["kernel_width"] <= 0 or abs(arrays["weights"]).max() > 1e6)):
         raise InvalidModelError("the library is damaged; fit it again")
 

@@ -12,6 +12,7 @@ _RIDGE = 2e-3
 _REMOTENESS_WEIGHT = 0.25
 # The more views a class has, the better its own textures score, and the more strangers lie near one of them.
 _VIEWS, _TOLERANCES = (7, 30, 120), (0.68, 0.6, 0.46)
+_DISTANCE_RATIO = 0.75  # of the nearest class to the next
 
 
 def fit_regression(known: Exemplars, classes: int, *, coloured: bool) -> Arrays:
@@ -47,12 +48,22 @@ def regression_scores(arrays: Arrays, descriptor: Floats, noise: float, *, colou
     return scores, bool(remoteness <= 1 and doubt <= arrays["tolerances"][best])
 
 
+def fit_neighbours(classes: int) -> Arrays:
+    return {"tolerances": np.full(classes, _DISTANCE_RATIO, np.float32)}
+
+
 def neighbour_scores(arrays: Arrays, descriptor: Floats, classes: int) -> tuple[Floats, bool]:
-    """1 / (1 + d) for each class's nearest exemplar, with d in the library's deviations; and whether any is near."""
+    """1 / (1 + d) for each class's nearest exemplar, with d in the library's deviations.
+
+    The best is recognised if an exemplar is near, and the next class is clearly further.
+    """
     known = Exemplars.stored_in(arrays)
     gaps, deviations = known.descriptors - descriptor, known.descriptors.std(axis=0)
     varies = deviations > 1e-5
     distances = np.linalg.norm(gaps[:, varies] / deviations[varies] if varies.any() else gaps, axis=1)
-    scores = np.zeros(classes, np.float32)
-    np.maximum.at(scores, known.owners, 1 / (1 + distances))
-    return scores, bool((np.square(gaps).sum(axis=1) <= known.reaches).any())
+    nearest = np.full(classes + 1, np.inf, np.float32)  # one more, so that a lone class has a runner-up
+    np.minimum.at(nearest, known.owners, distances)
+    best, runner_up = np.argsort(nearest)[:2]
+    stands_out = nearest[best] / arrays["tolerances"][best] < nearest[runner_up]
+    scores = np.reciprocal(1 + nearest[:-1], dtype=np.float32)
+    return scores, bool(stands_out and (np.square(gaps).sum(axis=1) <= known.reaches).any())
