@@ -13,11 +13,10 @@ from texseg.synthesis.matching import (
     Source,
     copied_pixels,
     corner_of,
-    drawn_square,
+    drawn_within,
     first_origins,
     known_values,
     mismatches,
-    origin_at,
     source_of,
 )
 from texseg.synthesis.seams import FOLD, folded
@@ -28,7 +27,8 @@ _SIGMAS_IN_WINDOW = 6.4
 _SEED_SIDE = 3
 _MENDED = 2  # pixels on each side of the strip in which a tile is cut
 _MENDING_STEPS = 20
-_HEAVY = 0.2  # a share of the centre's weight
+_HEAVY = 0.05  # a share of the centre's weight
+_GROUP = 32  # squares that are ruled out together, in vector registers; it divides a run
 _LARGEST = 1e30  # above every error but a barred square's
 _AROUND = np.mgrid[-1:2, -1:2].reshape(2, 1, 9)
 
@@ -87,9 +87,9 @@ def _known_neighbours(origins: Ints, pixels: Array, radius: int) -> Ints:
     counts = np.zeros(len(pixels), np.int32)
     for index, pixel in enumerate(pixels):
         row, column = divmod(pixel, origins.shape[1])
-        for y in range(row - radius, row + radius + 1):
-            for x in range(column - radius, column + radius + 1):
-                counts[index] += origin_at(origins, y, x, False) != UNKNOWN
+        for y in range(max(row - radius, 0), min(row + radius + 1, origins.shape[0])):
+            for x in range(max(column - radius, 0), min(column + radius + 1, origins.shape[1])):
+                counts[index] += origins[y, x] != UNKNOWN
     return counts
 
 
@@ -103,16 +103,22 @@ def _fill(
     for place in np.ndindex(weights.shape):
         lighter = rim if weights[place] > _HEAVY * weights[radius, radius] else middle
         lighter[place] = 0
+    corners, totals = np.empty(len(source.barred), np.int32), np.empty(len(source.barred), np.float32)
     for index, pixel in enumerate(pixels):
         row, column = divmod(pixel, origins.shape[1])
         errors = mismatches(source, known_values(source, origins, row - radius, column - radius, wraps, middle))
         offsets, targets, gains, terms = known_values(source, origins, row - radius, column - radius, wraps, rim)
-        bound = _LARGEST
-        for square in range(len(errors)):
-            if errors[square] <= bound:
-                corner, error = np.uint64(corner_of(source, square)), errors[square]
-                for term in range(terms):
-                    gap = flat[corner + offsets[term]] - targets[term]
-                    error += gains[term] * gap * gap
-                errors[square], bound = error, min(bound, (1 + tolerance) * error)
-        origins[row, column] = drawn_square(source, errors, bound, draws[index]) + radius * (source.width + 1)
+        bound, count = _LARGEST, 0
+        for start in range(0, len(errors), _GROUP):
+            promising = False
+            for lane in range(_GROUP):
+                promising |= errors[np.uint64(start + lane)] <= np.float32(bound)
+            for square in range(start, start + _GROUP * promising):
+                if errors[square] <= bound:
+                    corner, error = np.uint64(corner_of(source, square)), errors[square]
+                    for term in range(terms):
+                        gap = flat[corner + offsets[term]] - targets[term]
+                        error += gains[term] * gap * gap
+                    corners[count], totals[count], bound = corner, error, min(bound, (1 + tolerance) * error)
+                    count += 1
+        origins[row, column] = corners[drawn_within(totals[:count], bound, draws[index])] + radius * (source.width + 1)

@@ -56,24 +56,20 @@ def copied_pixels(task: Task, origins: Ints) -> Array:
     return task.sample.reshape(-1, task.sample.shape[2]).take(origins, axis=0)
 
 
-@inlined
-def origin_at(origins: Ints, row: int, column: int, wraps: bool) -> int:
-    if 0 <= row < origins.shape[0] and 0 <= column < origins.shape[1]:
-        return int(origins[row, column])
-    return int(origins[row % origins.shape[0], column % origins.shape[1]]) if wraps else UNKNOWN
-
-
 @kernel
 def known_values(source: Source, origins: Ints, top: int, left: int, wraps: bool, weights: Floats) -> Known:
     """What the canvas holds in the square at (`top`, `left`), wherever `weights` is not 0."""
     channels, length = source.planes.shape
     most = weights.size * channels + 3
     offsets, targets, gains = np.zeros(most, np.uint64), np.zeros(most, np.float32), np.zeros(most, np.float32)
-    terms = 0
+    (height, width), terms = origins.shape, 0
     for row in range(len(weights)):
         for column in range(len(weights)):
-            origin = origin_at(origins, top + row, left + column, wraps)
-            for channel in range(channels if origin != UNKNOWN and weights[row, column] else 0):
+            y, x = top + row, left + column
+            if wraps:
+                y, x = y % height, x % width
+            origin = origins[y, x] if weights[row, column] and 0 <= y < height and 0 <= x < width else UNKNOWN
+            for channel in range(channels if origin != UNKNOWN else 0):
                 offsets[terms] = channel * length + row * source.width + column
                 targets[terms], gains[terms] = source.planes[channel, origin], weights[row, column]
                 terms += 1
@@ -105,8 +101,8 @@ def mismatches(source: Source, known: Known) -> Floats:
 
 
 @kernel
-def drawn_square(source: Source, errors: Floats, bound: float, draw: float) -> int:
-    """The flat index of one of the squares whose error is within `bound`, picked by `draw`, from 0 to 1."""
+def drawn_within(errors: Floats, bound: float, draw: float) -> int:
+    """The place of one of the `errors` that are within `bound`, picked by `draw`, from 0 to 1."""
     within = 0
     for index in range(len(errors)):
         within += errors[index] <= bound
@@ -114,7 +110,7 @@ def drawn_square(source: Source, errors: Floats, bound: float, draw: float) -> i
     while remaining:
         index += 1
         remaining -= errors[index] <= bound
-    return corner_of(source, index)
+    return index
 
 
 @inlined

@@ -10,7 +10,8 @@ from texseg.synthesis.matching import (
     RUN,
     UNKNOWN,
     copied_pixels,
-    drawn_square,
+    corner_of,
+    drawn_within,
     first_origins,
     known_values,
     mismatches,
@@ -37,7 +38,7 @@ def quilt(task: Task, spec: SynthesisSpec, rng: np.random.Generator) -> Array:
             continue
         searched = source._replace(runs=_some(source.runs, SEARCHED_BLOCKS // RUN, rng))
         errors = mismatches(searched, known_values(source, origins, top, left, task.wraps, weights))
-        corner = drawn_square(searched, errors, _bound(errors, spec.tolerance), rng.random())
+        corner = corner_of(searched, drawn_within(errors, _bound(errors, spec.tolerance), rng.random()))
         new = corner + source.width * np.arange(len(rows))[:, None] + np.arange(len(columns))
         taken = _inside_seams(source.planes, old, new, overlap)
         origins[place] = np.where(taken & ~task.usable[place] if task.filling else taken, new, old)
