@@ -2,31 +2,38 @@
 
 The search runs on each lesson with the truth vetoing wrong merges. At each step the network should prefer a right
 merge to every wrong one and to stopping, or stopping if none is right, the more so the more pixels are at stake.
+Each round searches with the last one's network, starting from the present weights, and fits to the steps of all rounds.
+Fitted to one round alone, a network learns what the last found hard and forgets what it found easy.
 """
 
 import json
 import sys
 from dataclasses import dataclass
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 from scipy.special import expit
 
-from benchmarks.harness import Bench
-from benchmarks.likeness_lessons import lessons
+import texseg
+from benchmarks.harness import Bench, read
+from benchmarks.likeness_lessons import FOLDS, lessons
+from tests.pictures import matched_error
 from texseg.features.gabor import DEFAULT_BANK
 from texseg.pipelines.auto.field import SMOOTHNESS, Field
 from texseg.pipelines.auto.grids import describe
-from texseg.pipelines.auto.likeness import WEIGHTS, fitted_likeness, within_ranges
+from texseg.pipelines.auto.likeness import WEIGHTS, Likeness, fitted_likeness, within_ranges
 from texseg.pipelines.auto.regions import merge, seeds
 from texseg.scene import make_scene
 from texseg.threads import one_blas_thread
 
 LAST_MERGES = 6  # earlier ones are easy, and only some are kept
 USUAL_STAKE = 0.05  # as a share of the pixels
-NETWORKS, UNITS = 3, 24  # their mean is one network with all their units
-STEPS, BATCH, RATE, DECAY = 6000, 96, 0.01, 0.25
-LENIENCE = 0.6  # added to the log odds: a real search stops for good at its first doubt, and a lesson goes on
+STAKE_POWER = 0.7  # a small region matters more than its area says
+ROUNDS = 2
+NETWORKS, UNITS = 4, 24  # their mean is one network with all their units
+STEPS, BATCH, RATE, DECAY = 5000, 96, 0.01, 0.2
+LENIENCE = 0.4  # added to the log odds: a real search stops for good at its first doubt, and a lesson goes on
 CAUTION = 0.03  # the weight of keeping wrong merges unlikely even beside a right one, since several are made at once
 
 
@@ -43,7 +50,7 @@ class Choice:
     fold: int | None
 
 
-def choices_on(lesson, rng):
+def choices_on(lesson, likeness, rng):
     cells, spacing = describe(make_scene(lesson.image), DEFAULT_BANK)
     field, choices = Field([cells.blocks()], SMOOTHNESS), []
     truth = np.pad(lesson.truth, (0, spacing), "edge")[spacing :: 2 * spacing, spacing :: 2 * spacing].ravel()
@@ -61,7 +68,8 @@ def choices_on(lesson, rng):
             cues = np.array(list(pairs.cues.values()), np.float32).T
             weight = lesson.weight * (1 if same.any() else 2)
             choices.append(Choice(tuple(pairs.cues), cues, same, lost, scattered, weight, lesson.fold))
-        return np.where(same, np.logaddexp(0, fitted_likeness().log_odds(pairs)), -1)
+        # The likeliest go first, as in a real search, so that the last merges are the hard ones.
+        return np.where(same, np.logaddexp(0, likeness.log_odds(pairs)), -1)
 
     merge(field, seeds(field, rng, min(len(np.unique(truth)), 16)), judge)
     return choices
@@ -96,8 +104,8 @@ def train(inputs, choices, rng):
     lengths = np.array([len(each.cues) for each in choices])
     starts, shares = np.cumsum(lengths) - lengths, np.cumsum([each.weight for each in choices])
     is_right = np.concatenate([each.is_right for each in choices])
-    stakes = np.concatenate([each.stakes for each in choices]) / USUAL_STAKE
-    stopping = np.array([each.stake_of_stopping for each in choices]) / USUAL_STAKE
+    stakes = relative(np.concatenate([each.stakes for each in choices]))
+    stopping = relative(np.array([each.stake_of_stopping for each in choices]))
     network = [rng.normal(0, 0.15, shape).astype(np.float32) for shape in ((inputs.shape[1], UNITS), UNITS, UNITS)]
     speeds, squares = ([np.zeros_like(part) for part in network] for _ in range(2))
     for step in range(1, STEPS + 1):
@@ -117,6 +125,10 @@ def train(inputs, choices, rng):
     return network
 
 
+def relative(stakes):
+    return (np.maximum(stakes, 0) / USUAL_STAKE) ** STAKE_POWER
+
+
 def slopes_of_loss(log_odds, owners, is_right, stakes, stopping):
     """A choice's loss is the log of the odds of all options, each wrong one times its stake, over the right ones'."""
     odds = np.exp(np.clip(log_odds, -60, 60), dtype=np.float64)
@@ -128,10 +140,30 @@ def slopes_of_loss(log_odds, owners, is_right, stakes, stopping):
     return (slopes + CAUTION * ~is_right * stakes * expit(log_odds - 1)).astype(np.float32)
 
 
+def held_out_errors(choices, bench, seed_count=3):
+    """The share of pixels wrong by Prague mosaic, seed, and count given or estimated, when fitted without its fold."""
+    networks = [Likeness.parse(fit([each for each in choices if each.fold != fold])) for fold in range(FOLDS)]
+    mosaics = bench.mosaics("prague")
+    errors = np.empty((len(mosaics), seed_count, 2))
+    for index, seed, estimated in np.ndindex(errors.shape):
+        path, truth = mosaics[index]
+        spec = {"algorithm": "auto", "seed": seed, "classes": None if estimated else len(np.unique(truth))}
+        with mock.patch("texseg.pipelines.auto.regions.fitted_likeness", return_value=networks[index % FOLDS]):
+            errors[index, seed, estimated] = matched_error(texseg.segment(read(path), spec).labels, truth)
+    return errors
+
+
 @one_blas_thread
 def main(data):
-    rng = np.random.default_rng(0)
-    WEIGHTS.write_text(fit([choice for lesson in lessons(Bench(data)) for choice in choices_on(lesson, rng)]))
+    bench, rng = Bench(data), np.random.default_rng(0)
+    likeness, choices = fitted_likeness(), []
+    for _ in range(ROUNDS):
+        choices += [choice for lesson in lessons(bench) for choice in choices_on(lesson, likeness, rng)]
+        weights = fit(choices)
+        likeness = Likeness.parse(weights)
+    WEIGHTS.write_text(weights)
+    for seed, (given, estimated) in enumerate(held_out_errors(choices, bench).mean(axis=0)):
+        print(f"Prague, cross-validated, seed {seed}: {given:.1%} wrong with the count given, {estimated:.1%} without")
 
 
 if __name__ == "__main__":

@@ -19,8 +19,8 @@ def run(bench):
     sets = {
         f"Outex ({len(outex)} not used in fitting)": outex,
         "Prague (used in fitting)": bench.mosaics("prague"),
-        "Randen 1–6 (used in fitting)": bench.mosaics("randen"),
-        "Brodatz and VisTex mosaics": bench.mosaics("mosaics"),
+        "Randen 1–6 (not used in fitting)": bench.mosaics("randen"),
+        "Brodatz and VisTex mosaics (of textures used in fitting)": bench.mosaics("mosaics"),
         "USC-SIPI": bench.mosaics("usc_sipi"),
     }
     for name, mosaics in sets.items():

@@ -6,8 +6,13 @@ from skimage import data
 import texseg
 from tests.pictures import DISC, GREY, HALVES, STRIPES, matched_error, noisy_stripes
 from texseg.errors import InvalidModelError
+from texseg.features.gabor import DEFAULT_BANK
 from texseg.pipelines.auto import grids
+from texseg.pipelines.auto.cues import likely_pairs
+from texseg.pipelines.auto.field import SMOOTHNESS, Field
+from texseg.pipelines.auto.likeness import fitted_likeness
 from texseg.pipelines.auto.palette import Palette
+from texseg.pipelines.auto.partition import Partition
 from texseg.pipelines.auto.scale import choose_zoom
 from texseg.scene import make_scene
 
@@ -51,6 +56,46 @@ def test_the_edge_between_drawn_textures_is_no_class_of_its_own(image, truth):
 @pytest.mark.parametrize("image", [data.grass(), data.gravel(), NOISE], ids=["grass", "gravel", "noise"])
 def test_a_uniform_texture_is_one_class(image):
     assert (auto(image).labels == 1).all()
+
+
+@pytest.mark.parametrize("image", [data.grass(), data.gravel()], ids=["grass", "gravel"])
+def test_uneven_light_does_not_split_a_texture(image):
+    assert (auto((image * np.linspace(0.4, 1, 512)).astype(np.uint8)).labels == 1).all()
+
+
+@pytest.mark.parametrize("channels", [2, 3, 5, 16])
+def test_textures_of_one_colour_are_told_apart(channels):
+    noise = np.random.default_rng(0).normal(0, 3, (*THIRDS.shape, channels))
+    result = auto((15 + MOSAIC[..., None] * np.linspace(0.85, 0.5, channels) + noise).astype(np.uint8))
+
+    assert len(result.classes) == 3
+    assert matched_error(result.labels, THIRDS) < 0.02
+
+
+@pytest.mark.parametrize("channels", [1, 3])
+def test_a_small_image_has_as_many_classes_as_textures(channels):
+    def tinted(image):
+        return (image[:64, :64, None] * np.linspace(1, 0.6, channels)).astype(np.uint8)
+
+    assert (auto(tinted(NOISE)).labels == 1).all()
+    assert matched_error(auto(tinted(np.where(COLUMNS < 32, WEAVE, NOISE))).labels, COLUMNS[:64, :64] < 32) < 0.05
+
+
+def test_objects_on_a_plain_ground_are_not_taken_for_one_texture():
+    discs = np.hypot(ROWS % 80 - 40, COLUMNS % 80 - 40) < 27
+
+    assert matched_error(auto(np.where(discs, 100 + PLATES[0] // 2, 40 + NOISE // 32)).labels, discs) < 0.03
+
+
+def test_merged_classes_have_the_cues_of_classes_measured_afresh():
+    field = Field([grids.describe(make_scene(MOSAIC), DEFAULT_BANK)[0].blocks()], SMOOTHNESS)
+    quarters = (2 * (ROWS >= 120) + (COLUMNS >= 200))[::8, ::8].ravel().astype(np.int32)
+    merged = likely_pairs(Partition.of(field, quarters).joined(np.array([0, 3, 2, 3])))
+    afresh = likely_pairs(Partition.of(field, np.array([0, 2, 1, 2], np.int32)[quarters]))
+
+    assert set(merged.cues) == set(fitted_likeness().names)
+    for name, values in afresh.cues.items():
+        np.testing.assert_allclose(merged.cues[name], values, atol=0.01, err_msg=name)
 
 
 def test_a_texture_in_two_places_is_one_class():
