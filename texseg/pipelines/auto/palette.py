@@ -11,6 +11,7 @@ from texseg.clustering.students import Students
 from texseg.errors import InvalidModelError
 from texseg.features.cells import smooth
 from texseg.features.gabor import Bank, feature_count
+from texseg.features.stored_bank import bank_arrays, stored_bank
 from texseg.labelling.potts import expand
 from texseg.pipelines.auto.field import Field, capped
 from texseg.pipelines.auto.grids import Grid
@@ -43,20 +44,16 @@ class Palette:
         return labels.astype(np.uint8).reshape(shape), confidence.reshape(shape)
 
     def to_arrays(self) -> Arrays:
-        bank, textures = self.bank, self.textures
-        return {
+        textures = self.textures
+        return bank_arrays(self.bank) | {
             "means": textures.means,
             "whiteners": textures.whiteners,
-            "frequencies": np.array(bank.frequencies, np.float32),
-            "bank": np.array([bank.angles, bank.bandwidth, bank.cell], np.float32),
             "settings": np.array([self.zoom, self.smoothness, textures.freedom], np.float32),
         }
 
     @classmethod
     def from_arrays(cls, arrays: Arrays) -> Self:
-        (angles, bandwidth, cell), (zoom, smoothness, freedom) = arrays["bank"].tolist(), arrays["settings"].tolist()
-        frequencies = tuple(round(frequency, 6) for frequency in arrays["frequencies"].tolist())
-        bank = Bank(frequencies, int(angles), bandwidth, int(cell))
+        (zoom, smoothness, freedom), bank = arrays["settings"].tolist(), stored_bank(arrays)
         return cls(Students(arrays["means"], arrays["whiteners"], freedom), bank, int(zoom), smoothness)
 
     @classmethod
@@ -74,10 +71,6 @@ class Palette:
         bank, textures = palette.bank, palette.textures
         is_sound = (
             classes <= limits.MAX_CLASSES
-            and 1 <= bank.filters <= 64
-            and all(0.02 <= frequency <= 0.5 for frequency in bank.frequencies)
-            and 0.1 <= bank.bandwidth <= 2
-            and bank.cell in (2, 4, 8)
             and textures.means.shape[1] == feature_count(bank, channels)
             and max(np.abs(textures.means).max(), np.abs(textures.whiteners).max()) < 1e6
             and np.diagonal(textures.whiteners, axis1=1, axis2=2).min() > 0

@@ -16,6 +16,7 @@ from texseg.pipelines.auto.palette import Palette
 from texseg.pipelines.auto.regions import find_classes
 from texseg.pipelines.auto.scale import choose_zoom, reduced
 from texseg.pipelines.auto.spec import AutoSpec
+from texseg.pipelines.auto.twins import without_twins
 from texseg.pipelines.base import Example, Fit, Guidance, Labelling, Learner
 from texseg.scene import Scene
 
@@ -32,7 +33,10 @@ class Auto(Learner[AutoSpec]):
         with progress.stage(0, 0.4):
             cells, spacing = describe(working, DEFAULT_BANK)
         palette = self._find([cells.blocks().thinned(_SEARCHED_BLOCKS)], zoom)
-        return _without_empty_classes(_paint(palette, cells, spacing, working, scene), scene.valid)
+        found = _paint(palette, cells, spacing, working, scene)
+        if self.spec.count is None:
+            found = replace(found, labels=without_twins(np.asarray(found.labels, np.uint8), scene, self.rng))
+        return _without_empty_classes(found, scene.valid)
 
     def fit(self, examples: Sequence[Example], classes: int) -> Fit:
         zoom, grids = min(choose_zoom(example.scene) for example in examples), []
