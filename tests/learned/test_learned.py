@@ -165,3 +165,10 @@ def test_a_damaged_model_is_refused(kind, damage, request, tmp_path):
         replace(model, arrays=model.arrays | {name: damage(array)}).save(tmp_path / "model.npz")
         with pytest.raises(InvalidModelError):
             texseg.Model.load(tmp_path / "model.npz")
+
+
+def test_a_model_from_one_short_stroke_a_class_labels_as_the_strokes_do():
+    marks = np.zeros_like(LAYOUT)
+    marks[24:27, 100:160], marks[165:168, 30:90], marks[95:98, 70:120] = 1, 2, 3
+    model = texseg.fit("learned", images=[MOSAIC], scribbles=[marks])
+    assert np.mean(texseg.segment(MOSAIC, model).labels != LAYOUT) < 0.05

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from functools import cached_property
 
+import cv2
 import numpy as np
 
 from texseg import progress
 from texseg.arrays import Bytes, Floats
 from texseg.pipelines.base import Example
 from texseg.pipelines.learned.discriminant import Page, Textures, interior, scores_of
-from texseg.pipelines.learned.marks import Accuracies, Marks
+from texseg.pipelines.learned.marks import Accuracies, Marks, marks_of
 from texseg.pipelines.learned.naming import pieces, renamed
 from texseg.pipelines.learned.regions import SMOOTHNESS, RegionModel, costs_of, finished, pooled, smoothed
 from texseg.pipelines.learned.views import views, whole
@@ -19,6 +20,7 @@ from texseg.pipelines.learned.words import Vocabulary
 _FIRST_SMOOTHNESS, _LATER_SMOOTHNESS = 6.0, (10.0, 15.0, 25.0)
 _ADAPTED_RIDGE = 0.3
 _PRIOR_CELLS = 100
+_CLEARANCE = 17  # pixels across
 
 
 class Study:
@@ -30,11 +32,12 @@ class Study:
         self.marks, self.image, self.classes = marks, image, marks.class_count
         self.sheets = []
         # Marks on the image alone need no altered views: they are seen in the very light in which they will be used.
-        # Beside samples they do, or theirs would be the only classes that never vary, and lose every doubtful cell.
-        if image is None or any(example.is_sample for example in examples):
+        # Beside other pictures they do, or theirs would be the only classes that never vary, and lose when in doubt.
+        if image is None or len(examples) > 1:
             self.sheets = [views(examples, marks[marks.classes == k], rng) for k in range(self.classes)]
         if image is not None:
-            self.sheets.append(whole(image, len(examples)))
+            index = next((n for n, example in enumerate(examples) if example.scene is image.scene), len(examples))
+            self.sheets.append(whole(image, index))
         self.vocabulary = Vocabulary.learn([sheet.unit for sheet in self.sheets], rng)
         self.pages = []
         for sheet in self.sheets:
@@ -78,6 +81,15 @@ class Study:
             costs = costs_of(scores_of(page.features, weights))
             cells = smoothed(costs, marks, smoothness)
         return finished(scene, costs, cells)
+
+    def filled_marks(self) -> Bytes:
+        """The image's marks, and its labels wherever they are clear of a border."""
+        assert self.image is not None
+        labels, given, square = self.label()[0], marks_of(self.image), np.ones((_CLEARANCE, _CLEARANCE), np.uint8)
+        clear = cv2.dilate(labels, square) == cv2.erode(labels, square)
+        if self.image.scene.valid is not None:
+            clear &= self.image.scene.valid
+        return np.where(given, given, labels * clear)
 
     @cached_property
     def _first_costs(self) -> Floats:
