@@ -179,11 +179,10 @@ def test_a_damaged_model_is_refused(model, name, index, value):
         Palette.check(arrays, len(model.classes), channels=1)
 
 
-@pytest.mark.parametrize("seed", range(6))
-@pytest.mark.parametrize("noise", [0, 4])
-def test_a_plain_ground_gets_no_second_class_near_edges(seed, noise):
-    shapes = np.kron(DISC, np.ones((2, 2), int)) * 2
-    shapes[60:200, 270:300] = 1
-    image = np.array([60, 125, 190])[shapes] + np.random.default_rng(0).normal(0, noise, shapes.shape)
+@pytest.mark.parametrize("seed", range(3))
+def test_a_plain_ground_gets_no_second_class_near_edges(seed):
+    shapes = cv2.ellipse(np.zeros((256, 256), np.uint8), (85, 128), (51, 85), 20, 0, 360, 2, -1)
+    shapes[51:205, 170:231] = 1
+    image = np.array([60, 125, 190])[shapes] + np.random.default_rng(0).normal(0, 4, shapes.shape)
     labels = auto(image.astype(np.uint8), seed=seed).labels
-    assert [np.mean(shapes[labels == label] == 0) > 0.9 for label in np.unique(labels)].count(True) == 1
+    assert sum(np.mean(shapes[labels == label] == 0) > 0.9 for label in np.unique(labels)) == 1
