@@ -12,7 +12,7 @@ from benchmarks.harness import Row, seconds
 from tests.pictures import noisy_stripes, png
 from tests.servers import Caller, Server
 
-CALLERS, LOAD_SECONDS, BATCHES, BATCH_IMAGES = 64, 60, 2, 10_000
+CALLERS, LOAD_SECONDS, BATCHES, BATCH_IMAGES = 64, 60, 4, 10_000
 CHEAP = {"algorithm": "fuzzy", "variant": "fcm", "classes": 2}
 
 

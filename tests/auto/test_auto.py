@@ -119,7 +119,7 @@ def test_depth_changes_nothing():
 def test_detail_makes_the_result_finer_or_coarser():
     coarse, usual, fine = (len(auto(data.astronaut()[::2, ::2], detail=detail).classes) for detail in (-2, 0, 2))
 
-    assert coarse < usual < fine
+    assert coarse < usual < fine < 30
 
 
 def test_a_count_is_met_even_by_small_particles():

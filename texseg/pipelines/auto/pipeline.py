@@ -22,7 +22,8 @@ from texseg.scene import Scene
 
 _SEARCHED_BLOCKS = 128 * 128
 _SEARCHED_BLOCKS_AN_IMAGE = 32 * 32  # at least
-_LOG_ODDS_A_DETAIL = 3.0
+# For `detail` from -3 to 3, the log odds at which classes merge. Few pairs have more than 3, so that side is gentler.
+_DETAILS, _LEAST_ODDS = (-3, 0, 3), (-6, 0, 2)
 _RELAXATIONS = (1, 1 / 4, 1 / 32)  # of the smoothness, while it leaves fewer classes than were asked for
 
 
@@ -62,7 +63,7 @@ class Auto(Learner[AutoSpec]):
         for relaxation in _RELAXATIONS:
             smoothness = SMOOTHNESS * relaxation * 2 ** (-detail / 2)
             field = Field(grids, smoothness)
-            labels = find_classes(field, self.rng, count, _LOG_ODDS_A_DETAIL * detail)
+            labels = find_classes(field, self.rng, count, float(np.interp(detail, _DETAILS, _LEAST_ODDS)))
             if count is None or labels.max() + 1 == count:
                 break
         textures = field.textures(labels)
