@@ -9,7 +9,6 @@ from benchmarks.harness import Row, percent, race
 from benchmarks.peers import grabcut
 
 SETS = {"grabcut": "GrabCut-50", "bsds500": "regions of BSDS500", "prague": "regions of Prague"}
-PEER_CASES = 12
 CORRECTIONS = 5
 
 
@@ -45,15 +44,11 @@ def jpeg(image):
 
 def accuracy(cases, data):
     box, published, strokes, corrected, click = np.transpose([scores(case) for case in cases])
-    step = len(cases) // PEER_CASES
-    few, some = cases[::step], f"{data}, 1 in {step}"
-    peer_box = percent(case.box_error(grabcut.from_box(case.image, case.box)) for case in few)
-    peer_strokes = np.mean([case.iou(grabcut.from_strokes(case.image, case.scribbles)) for case in few])
-    yield Row("From a box, share of it wrong", data, percent(box))
-    yield Row("The same", some, percent(box[::step]), f"OpenCV: {peer_box}")
+    peer_box = percent(case.box_error(grabcut.from_box(case.image, case.box)) for case in cases)
+    peer_strokes = np.mean([case.iou(grabcut.from_strokes(case.image, case.scribbles)) for case in cases])
+    yield Row("From a box, share of it wrong", data, percent(box), f"OpenCV: {peer_box}")
     yield Row("The same by `mean_colour`", data, percent(published))
-    yield Row("From sparse strokes, IoU", data, f"{strokes.mean():.3f}")
-    yield Row("The same", some, f"{strokes[::step].mean():.3f}", f"OpenCV: {peer_strokes:.3f}")
+    yield Row("From sparse strokes, IoU", data, f"{strokes.mean():.3f}", f"OpenCV: {peer_strokes:.3f}")
     yield Row(f"After {CORRECTIONS} corrections, IoU", data, f"{corrected.mean():.3f}")
     yield Row("From one click, IoU", data, f"{click.mean():.3f}")
 
