@@ -23,7 +23,6 @@ from texseg.pipelines.graphcut.seeds import Seeds
 from texseg.pipelines.graphcut.spec import GraphcutSpec
 from texseg.pipelines.graphcut.survey import Survey, divide
 from texseg.scene import make_scene
-from texseg.superpixels.colours import colours
 
 SETS = ["grabcut", "bsds500", "prague"]
 DRAWINGS = 40
@@ -38,7 +37,7 @@ class Reduced:
 
     def __init__(self, photo: Photo):
         self.maps, self.cutouts = photo.maps, photo.cutouts
-        self.colours = pyramid(colours(make_scene(photo.image)))[0]
+        self.colours = pyramid(make_scene(photo.image))[0]
 
     @cached_property
     def survey(self) -> Survey:

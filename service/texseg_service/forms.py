@@ -4,7 +4,7 @@ import json
 from typing import Annotated, Any, TypeVar, get_origin
 
 from fastapi import File as Multipart
-from fastapi import Request, UploadFile
+from fastapi import Request, UploadFile, params
 from pydantic import BeforeValidator, Field, WithJsonSchema
 from starlette.datastructures import UploadFile as ReceivedFile
 
@@ -25,9 +25,11 @@ MAX_FILES = 1000
 
 async def refuse_repeated_parts(request: Request) -> None:
     """FastAPI would keep the last, and drop the others without a word."""
-    if request.method != "POST" or request.url.path not in _FORMS:
+    body = request.scope["route"].body_field
+    if body is None or not isinstance(body.field_info, params.Form):
         return
-    fields, parts = _FORMS[request.url.path].model_fields, await request.form()
+    form: Any = body.field_info.annotation
+    fields, parts = form.model_fields, await request.form()
     for name in fields.keys() & parts.keys():
         if len(parts.getlist(name)) > 1 and get_origin(fields[name].annotation) is not list:
             raise InvalidRequestError(f"`{name}` was sent more than once; send one, or use /batches for many images")
@@ -118,14 +120,3 @@ class BatchForm(Strict):
     samples: Uploads = []
     mask: UploadFile | None = Field(None, description="One mask for all the images.")
     fit: bool = Field(False, description="Fit a model for each spec first, so that a class is the same in every image.")
-
-
-_FORMS: dict[str, type[Strict]] = {
-    "/batches": BatchForm,
-    "/classify": ClassifyForm,
-    "/images": ImageForm,
-    "/models": FitForm,
-    "/models/upload": ModelFileForm,
-    "/segment": SegmentForm,
-    "/synthesize": SynthesizeForm,
-}

@@ -10,6 +10,7 @@ import numpy as np
 from texseg.arrays import Array, Bools, Ints
 from texseg.errors import InvalidImageError
 from texseg.io.colours import PALETTE
+from texseg.uniformity import is_uniform
 
 _OWN_LABELS = {int.from_bytes(bytes(colour)): label for label, colour in enumerate(PALETTE)}
 _MOST_COLOURS = 65_535
@@ -75,7 +76,7 @@ def without_rounding(maps: Sequence[Ints]) -> list[Ints]:
 
 def without_soft_edges(colours: Ints) -> Ints:
     """Unmark the blends along the edges of strokes: colours that are nowhere 3 pixels thick and hug one that is."""
-    core = _core(colours) & (colours > 0)
+    core = is_uniform(colours, 1) & (colours > 0)
     beside_core = cv2.dilate(core.view(np.uint8), _BLOCK, iterations=_EDGE_REACH).view(np.bool_)
     solid, hugging = _census(colours[core]), _census(colours[beside_core])
     thin = [colour for colour, n in _census(colours).items() if colour not in solid and 2 * hugging[colour] <= n]
@@ -91,7 +92,7 @@ def check_edges_are_hard(labels: Array) -> None:
     """Refuse a few solid classes with many values along their edges: each blend would be scored as a class."""
     if int(labels.max()) <= _MOST_BLENDS:
         return
-    core = _core(labels)
+    core = is_uniform(labels, 1)
     present, solid = np.bincount(labels.ravel()), np.flatnonzero(np.bincount(labels[core]))
     blends = np.count_nonzero(present) - len(solid)
     if len(solid) > 1 and blends > max(_MOST_BLENDS, 4 * len(solid)) and present[solid].sum() > 0.8 * labels.size:
@@ -99,12 +100,6 @@ def check_edges_are_hard(labels: Array) -> None:
             f"the label map has {len(solid)} solid classes, and {blends} more values that are only specks or edges; "
             "paint it with a hard brush, and resize it only by nearest neighbour"
         )
-
-
-def _core(values: Array) -> Bools:
-    """Where a pixel is the same as its eight neighbours."""
-    exact = values if values.dtype == np.uint8 else values.astype(np.float32)  # 24 bits fit a float
-    return np.asarray(cv2.erode(exact, _BLOCK) == cv2.dilate(exact, _BLOCK))
 
 
 def _place(colour: int) -> tuple[float, int]:

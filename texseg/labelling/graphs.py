@@ -3,13 +3,13 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 from numpy.typing import DTypeLike
 
 from texseg.arrays import Array, Floats, Ints, Labels
 from texseg.labelling import edges
 from texseg.labelling.edges import Indices
+from texseg.uniformity import is_uniform
 
 DIAGONAL = 0.5**0.5
 """The share of the weight on diagonal pairs that makes a border cost about the same in every direction."""
@@ -126,9 +126,7 @@ def band_graph(
 
 def near_borders(labels: Labels, radius: int) -> Ints:
     """The flat indices of the pixels that have another label within `radius` rows and columns."""
-    image = labels if labels.dtype in (np.uint8, np.uint16) else labels.astype(np.float32)
-    square = np.ones((2 * radius + 1, 2 * radius + 1), np.uint8)
-    return np.flatnonzero(cv2.dilate(image, square) != cv2.erode(image, square)).astype(np.int32)
+    return np.flatnonzero(~is_uniform(labels, radius)).astype(np.int32)
 
 
 def contrast_scale(guide: Array) -> float:

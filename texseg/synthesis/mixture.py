@@ -10,7 +10,7 @@ import numpy as np
 from texseg import progress
 from texseg.arrays import Array, Bools, Doubles, Floats
 from texseg.clustering.gmm import Mixture, fit_gmm
-from texseg.clustering.kmeans import sample_of
+from texseg.clustering.kmeans import nearest, sample_of
 from texseg.kernels import inlined, kernel
 from texseg.synthesis.seams import FOLD, folded
 from texseg.synthesis.spec import SynthesisSpec
@@ -65,7 +65,8 @@ def draw_from_mixture(task: Task, spec: SynthesisSpec, rng: np.random.Generator)
     if task.wraps:
         chosen = folded(chosen, palette)
     for _ in range(0 if task.filling else _CORRECTIONS):
-        chosen = _rounded(with_spectrum_of(values, task.usable, palette[chosen], rng, wraps=task.wraps), by_channel)
+        corrected = with_spectrum_of(values, task.usable, palette[chosen], rng, wraps=task.wraps)
+        chosen = nearest(corrected.reshape(chosen.size, -1), palette).reshape(chosen.shape).astype(chosen.dtype)
     return np.asarray(task.sample[sources].take(chosen, axis=0))
 
 
@@ -106,7 +107,6 @@ def _draw_row(
     context, centred = np.empty(length, np.float32), np.empty(length, np.float32)
     white, odds = np.empty((components, length + channels), np.float32), np.empty(components)
     gaps, chosen = np.empty(palette.shape[1], np.float32), np.zeros(width, np.int16)
-    pixel = np.empty(channels, np.float32)
     for column in range(radius, width - radius):
         if not wanted[column]:
             continue
@@ -127,35 +127,18 @@ def _draw_row(
         k = _pick(odds, draws[column])
         debts[k] -= 1 / width
 
+        gaps[:] = 0
         for channel in range(channels):
             white[k, length + channel] = noise[column, channel]
-            pixel[channel] = means[k, length + channel]
+            value = means[k, length + channel]
             for i in range(length + channel + 1):
-                pixel[channel] += colourers[k, channel, i] * white[k, i]
-        chosen[column] = _nearest(palette, pixel, gaps)
+                value += colourers[k, channel, i] * white[k, i]
+            for colour in range(len(gaps)):
+                gaps[colour] += (palette[channel, colour] - value) ** 2
+        chosen[column] = gaps.argmin()
         for channel in range(channels):
             rows[radius, column, channel] = palette[channel, chosen[column]]
     return chosen
-
-
-@kernel
-def _rounded(picture: Floats, palette: Floats) -> Array:
-    """Each pixel's nearest entry in the `palette`, of shape (channels, colours)."""
-    gaps, chosen = np.empty(palette.shape[1], np.float32), np.empty(picture.shape[:2], np.int16)
-    for row, column in np.ndindex(chosen.shape):
-        chosen[row, column] = _nearest(palette, picture[row, column], gaps)
-    return chosen
-
-
-@inlined
-def _nearest(palette: Floats, pixel: Floats, gaps: Floats) -> int:
-    """`gaps` is room to work in."""
-    gaps[:] = 0
-    for channel in range(len(pixel)):
-        value = pixel[channel]
-        for colour in range(len(gaps)):
-            gaps[colour] += (palette[channel, colour] - value) ** 2
-    return int(gaps.argmin())
 
 
 @inlined

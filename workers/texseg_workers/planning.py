@@ -163,7 +163,7 @@ def _takes_scribbles(spec: BaseSpec) -> bool:
 
 def _fit_task(request: BatchRequest, cases: list[_Case], spec: Algorithm) -> FitTask:
     first_page = spec.model_copy(update={"page": 0}) if spec.page == "all" else spec
-    parse_fit_spec(first_page)
+    parse_fit_spec(first_page)  # refuses an algorithm that has nothing to fit
     if not _is_taught(spec):
         return FitTask(spec=first_page, images=_spread(cases, first_page), mask=request.mask, skip_unreadable=True)
     marked = [(case.image, case.scribbles) for case in cases if case.scribbles]

@@ -79,7 +79,7 @@ class SegmentTask(BaseTask):
         self.spec.check_size(header.width, header.height, header.channels)
         for part, file in {"truth": self.truth, "scribbles": self.scribbles, "mask": self.mask}.items():
             check_covers(header, part, file, store)
-        _check_training_size(self.samples, store)
+        _check_training_size([sample.header(store) for sample in self.samples])
 
 
 class FitTask(BaseTask):
@@ -99,11 +99,11 @@ class FitTask(BaseTask):
         return one_page(getattr(self.spec, "page", None))
 
     def check(self, store: Store) -> None:
-        _check_training_size(self.images, store, self.page)
-        _check_training_size(self.samples, store)
+        headers = [image.header(store, self.page) for image in self.images]
+        _check_training_size(headers)
+        _check_training_size([sample.header(store) for sample in self.samples])
         if not isinstance(self.spec, BaseSpec):
             return
-        headers = [image.header(store, self.page) for image in self.images]
         for image, header in zip(self.images, headers, strict=True):
             with blaming(image.name):
                 self.spec.check_size(header.width, header.height, header.channels)
@@ -197,8 +197,7 @@ def check_covers(image: Header, part: str, file: File | None, store: Store) -> N
         )
 
 
-def _check_training_size(files: list[File], store: Store, page: int | None = None) -> None:
-    headers = [file.header(store, page) for file in files]
+def _check_training_size(headers: list[Header]) -> None:
     if (
         sum(header.width * header.height * max(header.channels / 3, 1) for header in headers)
         > limits.MAX_TRAINING_PIXELS

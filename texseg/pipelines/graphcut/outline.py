@@ -18,7 +18,7 @@ from texseg.pipelines.graphcut.appearance import in_word_space, word_odds
 from texseg.pipelines.graphcut.marks import BACKGROUND, OBJECT, Marks
 from texseg.pipelines.graphcut.survey import Survey
 from texseg.scene import Scene
-from texseg.superpixels.colours import colours
+from texseg.superpixels.colours import as_seen, colours, three_channels
 
 ColoursAt = Callable[[tuple[Ints, Ints]], Bytes]
 
@@ -36,15 +36,15 @@ _PRICE_PER_K = 0.06
 _DOUBT = 0.05
 
 
-def pyramid(colours: Bytes) -> list[Bytes]:
-    """Copies of the image, from the working size up to but without its own, unless the two are the same."""
-    height, width, _ = colours.shape
+def pyramid(scene: Scene) -> list[Bytes]:
+    """The image's `colours`, from the working size up to but without its own, unless the two are the same."""
+    height, width = scene.shape
     reduction = math.sqrt(height * width / WORKING_PIXELS)
-    count, copies = math.ceil(math.log(reduction, _MAX_GROWTH)), [colours]
+    count, copies = math.ceil(math.log(reduction, _MAX_GROWTH)), [three_channels(scene)]
     for level in range(1, count + 1):
         size = [math.ceil(side / reduction ** (level / count)) for side in (width, height)]
         copies.append(np.asarray(cv2.resize(copies[-1], size, interpolation=cv2.INTER_AREA), np.uint8))
-    return copies[:0:-1] or copies
+    return [as_seen(copy, scene) for copy in copies[:0:-1] or copies]
 
 
 def resized(image: Bytes, shape: tuple[int, ...]) -> Bytes:

@@ -16,7 +16,6 @@ from texseg.pipelines.graphcut.spec import GraphcutSpec
 from texseg.pipelines.graphcut.survey import Survey
 from texseg.pipelines.graphcut.weights import probability
 from texseg.scene import Scene
-from texseg.superpixels.colours import as_seen, three_channels
 from texseg.tiling import Window
 
 _ODDS_PER_K = 25
@@ -28,7 +27,7 @@ _MIN_SURROUND = 24
 
 class Graphcut(Pipeline[GraphcutSpec]):
     def prepare(self, scene: Scene) -> Arrays:
-        copies = [as_seen(copy, scene) for copy in pyramid(three_channels(scene))]
+        copies = pyramid(scene)
         valid = None if scene.valid is None else resized(scene.valid.view(np.uint8), copies[0].shape) > 0
         survey = Survey.of(copies[0], valid, self.spec.superpixels, self.spec.compactness)
         return survey.arrays() | {f"copy{level}": copy for level, copy in enumerate(copies)}

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
-import cv2
 import numpy as np
 
 from texseg.arrays import Array, Bools, Bytes, Doubles, Floats
 from texseg.features.cells import smooth, valid_cells
 from texseg.pipelines.learned.words import CELL
 from texseg.scene import Scene
+from texseg.uniformity import is_uniform
 
 _RIDGE = 0.1
 _DRIFT_SIGMA = 1.5  # cells
@@ -87,6 +87,5 @@ def scores_of(features: Floats, weights: Floats) -> Floats:
 
 def interior(cells: Array, scene: Scene) -> Bools:
     """The valid cells that are far enough from any other label to show one texture alone."""
-    square = np.ones((5, 5), np.uint8)
-    inside = np.asarray(cv2.dilate(cells, square) == cv2.erode(cells, square))
+    inside = is_uniform(cells, 2)
     return inside if scene.valid is None else inside & valid_cells(scene.valid, CELL)

@@ -51,7 +51,7 @@ def _regrouped(
     scene: Scene, page: Page, cells: Bytes, samples: Textures, parts: Ints, offered: Array, trust: float
 ) -> Bytes:
     """Let each of the larger `parts`, which subdivide `cells`, take one of the `offered` names."""
-    inside = interior(parts.astype(np.float32), scene)
+    inside = interior(parts, scene)
     sizes = np.bincount(parts[inside], minlength=parts.max() + 1)
     large = np.argsort(-sizes, kind="stable")[:_MOST_PARTS]
     large = large[sizes[large] >= max(_SMALLEST_PART * cells.size / len(samples.means), _FEWEST_CELLS)]

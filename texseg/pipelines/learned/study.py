@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-import cv2
 import numpy as np
 
 from texseg import progress
@@ -15,12 +14,13 @@ from texseg.pipelines.learned.naming import pieces, renamed
 from texseg.pipelines.learned.regions import SMOOTHNESS, RegionModel, costs_of, finished, pooled, smoothed
 from texseg.pipelines.learned.views import views, whole
 from texseg.pipelines.learned.words import Vocabulary
+from texseg.uniformity import is_uniform
 
 # Evidence is weak at first, and a class that is smoothed away cannot come back.
 _FIRST_SMOOTHNESS, _LATER_SMOOTHNESS = 6.0, (10.0, 15.0, 25.0)
 _ADAPTED_RIDGE = 0.3
 _PRIOR_CELLS = 100
-_CLEARANCE = 17  # pixels across
+_CLEARANCE = 8  # pixels
 
 
 class Study:
@@ -85,8 +85,8 @@ class Study:
     def filled_marks(self) -> Bytes:
         """The image's marks, and its labels wherever they are clear of a border."""
         assert self.image is not None
-        labels, given, square = self.label()[0], marks_of(self.image), np.ones((_CLEARANCE, _CLEARANCE), np.uint8)
-        clear = cv2.dilate(labels, square) == cv2.erode(labels, square)
+        labels, given = self.label()[0], marks_of(self.image)
+        clear = is_uniform(labels, _CLEARANCE)
         if self.image.scene.valid is not None:
             clear &= self.image.scene.valid
         return np.where(given, given, labels * clear)

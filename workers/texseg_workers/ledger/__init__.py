@@ -3,11 +3,8 @@
 from importlib.resources import files
 from typing import Any
 
-import redis.exceptions
-
 SCRIPT = files(__name__).joinpath("ledger.lua").read_text()
 PREFIX = "texseg:"
 ENDED_CHANNEL = f"{PREFIX}ended"
 
-UNREACHABLE = (redis.exceptions.ConnectionError, redis.exceptions.TimeoutError)
 CONNECTION: dict[str, Any] = {"decode_responses": True, "socket_timeout": 10, "socket_connect_timeout": 2}
